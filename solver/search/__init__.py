@@ -1,0 +1,1 @@
+"""Searchers: compiled heuristics that repair and improve assignments."""

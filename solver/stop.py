@@ -1,0 +1,35 @@
+"""When a solve must end."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Stop:
+    """A deadline, a limit on counted work, and a way to be called off.
+
+    Times are on `time.monotonic`, which all processes of a machine share. A unit of work is about one visit to one
+    matrix entry.
+    """
+
+    time_limit: float
+    started: float = field(default_factory=time.monotonic)
+    work_limit: float = math.inf
+    cancelled: Callable[[], bool] = lambda: False
+    work: int = 0
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+    @property
+    def remaining(self) -> float:
+        return self.time_limit - self.elapsed
+
+    def spend(self, work: int) -> None:
+        self.work += work
+
+    def __call__(self) -> bool:
+        return self.remaining <= 0 or self.work >= self.work_limit or self.cancelled()
