@@ -1,7 +1,9 @@
 """Advice for the search. It may change how soon an answer comes, never what is feasible or proved."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
+from solver.pool import Source
 from solver.problem import Bits, Floats
 
 
@@ -17,3 +19,20 @@ class Guide:
     scores: Floats
     prices: Floats
     starts: tuple[Bits, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Hints:
+    """What is known before a search begins, from the user and from memory. Any of it may be stale."""
+
+    starts: Sequence[tuple[Bits, Source]] = ()
+    prices: Floats | None = None
+    paid: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Lessons:
+    """What a search learnt that a later one can use: row prices, and each searcher's share of the improvements."""
+
+    prices: Floats | None = None
+    paid: Mapping[str, float] = field(default_factory=dict)
