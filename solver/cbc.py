@@ -1,0 +1,111 @@
+"""CBC through PuLP, at gap 0: the source of labels and the rival in comparisons."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pulp
+
+from solver.check import is_feasible
+from solver.pool import Status
+from solver.problem import Bits, Problem
+from solver.stop import Stop
+
+POLL_SECONDS = 0.02  # how soon a cancellation is noticed; CBC's own end is noticed at once
+
+CLAIMS: dict[int, Status] = {
+    pulp.LpSolutionOptimal: "optimal",
+    pulp.LpSolutionIntegerFeasible: "feasible",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class CbcResult:
+    """`optimal` and `infeasible` are CBC's claims, to its tolerances. `x` has passed the exact check."""
+
+    status: Status | Literal["rejected"]
+    x: Bits | None
+    objective: float | None
+    seconds: float  # all that a user of PuLP waits for, building the model included
+
+    def against(self, problem: Problem, rival: Bits | None) -> "CbcResult":
+        """This result, `rejected` if the feasible point `rival` refutes its claim."""
+        if rival is None:
+            return self
+        beaten = self.status == "optimal" and self.x is not None and is_better(problem, rival, self.x)
+        return replace(self, status="rejected") if beaten or self.status == "infeasible" else self
+
+
+def is_better(problem: Problem, x: Bits, other: Bits) -> bool:
+    """Whether `x` costs less than `other`, by more than the rounding of costs that are not integers."""
+    rounding = 1e-15 * float(np.abs(problem.c).sum()) if (problem.c % 1).any() else 0.0
+    return problem.cost(x) < problem.cost(other) - rounding
+
+
+def solve_with_cbc(problem: Problem, time_limit: float, cancelled: Callable[[], bool] = lambda: False) -> CbcResult:
+    """CBC overruns its limit, so it is killed at twice that plus a second, and then has no answer."""
+    started = time.monotonic()
+    claim, x = _run(*_as_pulp(problem), time_limit, cancelled)
+    seconds = time.monotonic() - started
+    if x is None:
+        return CbcResult(claim, None, None, seconds)
+    if not is_feasible(problem, x):
+        return CbcResult("rejected", None, None, seconds)
+    return CbcResult(claim, x, problem.objective(x), seconds)
+
+
+def _as_pulp(problem: Problem) -> tuple[Any, list[Any]]:
+    """The model and its variables. Zero costs are written too, or PuLP would drop the variables that no row uses."""
+    lp = pulp.LpProblem("problem", pulp.LpMinimize)
+    variables = [lp.add_variable(f"x{j:07}", cat=pulp.LpBinary) for j in range(problem.n)]
+    lp.setObjective(pulp.LpAffineExpression(zip(variables, problem.costs.tolist(), strict=True)))
+    start, values = problem.A.indptr.tolist(), problem.A.data.tolist()
+    used = [variables[j] for j in problem.A.indices.tolist()]
+    for i, (lower, upper) in enumerate(zip(problem.lower.tolist(), problem.upper.tolist(), strict=True)):
+        entries = slice(start[i], start[i + 1])
+        row = pulp.LpAffineExpression(zip(used[entries], values[entries], strict=True))
+        sides = {pulp.LpConstraintEQ: upper}
+        if lower != upper:
+            sides = {pulp.LpConstraintGE: lower, pulp.LpConstraintLE: upper}
+        for sense, bound in sides.items():
+            if np.isfinite(bound):
+                lp.addConstraint(pulp.LpConstraint(row, sense, rhs=bound))
+    return lp, variables
+
+
+def _run(lp: Any, variables: list[Any], time_limit: float, cancelled: Callable[[], bool]) -> tuple[Status, Bits | None]:
+    """The steps of `lp.solve`, which itself gives no hold on the process."""
+    cbc = pulp.COIN_CMD(path=pulp.PULP_CBC_CMD.pulp_cbc_path, gapRel=0, gapAbs=0)
+    options = [word for option in cbc.getOptions() for word in f"-{option}".split()]
+    command = [cbc.path, "model.mps", "-sec", str(time_limit), *options, "-solve", "-solution", "model.sol"]
+    with tempfile.TemporaryDirectory(prefix="ltmn-cbc-") as folder:
+        written, variable_names, row_names, _ = lp.writeMPS(Path(folder, "model.mps"), rename=True)
+        solution = Path(folder, "model.sol")
+        if not (_finishes(command, folder, Stop(2 * time_limit + 1, cancelled=cancelled)) and solution.exists()):
+            return "unknown", None
+        status, values, *_, solution_status = cbc.readsol_MPS(solution, lp, written, variable_names, row_names)
+    if status == pulp.LpStatusInfeasible:
+        return "infeasible", None
+    if solution_status not in CLAIMS:
+        return "unknown", None
+    return CLAIMS[solution_status], np.array([values[variable.name] > 0.5 for variable in variables], np.int8)
+
+
+def _finishes(command: list[str], folder: str, stop: Stop) -> bool:
+    """Run a command until it ends or `stop` kills it, and say whether it ended well."""
+    with subprocess.Popen(
+        command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as process:
+        try:
+            while process.returncode is None and not stop():
+                with suppress(subprocess.TimeoutExpired):
+                    process.communicate(timeout=POLL_SECONDS)
+        finally:
+            process.kill()
+    return process.returncode == 0
