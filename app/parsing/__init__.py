@@ -1,0 +1,47 @@
+"""Request bytes to a problem and its options. Whatever is refused raises `BadInput`."""
+
+from app.parsing.fields import (
+    NAMESPACE_PATTERN,
+    BatchBody,
+    CompareBody,
+    CompareOptions,
+    FileOptions,
+    JobBody,
+    JobOptions,
+    JsonProblem,
+    RequestLimits,
+    SolveBody,
+    SolveOptions,
+)
+from app.parsing.problems import problem_to_json
+from app.parsing.requests import SolveRequest, parse_batch, parse_body, parse_file, skim, skim_file, split_batch
+from solver import files
+
+__all__ = [
+    "NAMESPACE_PATTERN",
+    "BatchBody",
+    "CompareBody",
+    "CompareOptions",
+    "FileOptions",
+    "JobBody",
+    "JobOptions",
+    "JsonProblem",
+    "RequestLimits",
+    "SolveBody",
+    "SolveOptions",
+    "SolveRequest",
+    "parse_batch",
+    "parse_body",
+    "parse_file",
+    "problem_to_json",
+    "skim",
+    "skim_file",
+    "split_batch",
+    "warm_up",
+]
+
+
+def warm_up() -> None:
+    """Compile the kernels of every reader."""
+    parse_body(b'{"c": [1], "A": [[1]], "b": [1]}', RequestLimits())
+    files.warm_up()
