@@ -1,0 +1,92 @@
+"""Trained weights, with the recipe that made them. Torch is imported only to run them."""
+
+import pkgutil
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from xxhash import xxh3_64_hexdigest
+
+from model.bank import Core
+from model.network import Network
+from model.packing import Arrays, pack, unpack
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from model.controller import Controller
+
+SHIPPED = Path(__file__).parent / "checkpoints"
+
+# Each core's network, a torch module that takes no arguments, and its controller's key size and width.
+ARCHITECTURES: dict[Core, tuple[str, int, int]] = {
+    "graph": ("model.graph.network:GraphNetwork", 0, 24),
+    "paper": ("model.paper.network:PaperNetwork", 128, 200),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    core: Core
+    weights: Arrays  # under "network." and "controller."
+    recipe: dict[str, Any]  # how it was trained, the seed included
+
+    @classmethod
+    def of(cls, core: Core, modules: "nn.ModuleDict", recipe: dict[str, Any]) -> "Checkpoint":
+        return cls(core, {name: tensor.numpy().copy() for name, tensor in modules.state_dict().items()}, recipe)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Checkpoint":
+        weights, fields = unpack(data)
+        return cls(weights=weights, **fields)
+
+    def to_bytes(self) -> bytes:
+        return pack(self.weights, {"core": self.core, "recipe": self.recipe})
+
+    @cached_property
+    def id(self) -> str:
+        return f"{self.core}-{xxh3_64_hexdigest(self.to_bytes())}"
+
+    def modules(self) -> "nn.ModuleDict":
+        """A copy of the network and the controller, which may be trained further."""
+        import torch
+
+        modules = untrained_modules(self.core)
+        modules.load_state_dict({name: torch.tensor(array) for name, array in self.weights.items()})
+        return modules
+
+    @cached_property
+    def _serving(self) -> Any:
+        return self.modules().requires_grad_(False)
+
+    @property
+    def network(self) -> Network:
+        network: Network = self._serving.network
+        return network
+
+    @property
+    def controller(self) -> "Controller":
+        controller: Controller = self._serving.controller
+        return controller
+
+
+def untrained_modules(core: Core) -> "nn.ModuleDict":
+    """A network and a controller, in evaluation mode, with weights drawn from torch's global generator."""
+    import torch
+
+    from model.controller import Controller
+
+    torch.set_num_threads(1)  # beside a busy search, a second thread makes a pass many times slower
+    network, key_size, width = ARCHITECTURES[core]
+    modules = {"network": pkgutil.resolve_name(network)(), "controller": Controller(key_size, width)}
+    return torch.nn.ModuleDict(modules).eval()
+
+
+def shipped_path(core: Core) -> Path:
+    return SHIPPED / f"{core}.safetensors"
+
+
+@cache
+def shipped(core: Core) -> Checkpoint:
+    return Checkpoint.from_bytes(shipped_path(core).read_bytes())

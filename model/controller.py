@@ -1,0 +1,81 @@
+"""The memory controller: a deep Q-network that picks one of the five actions for each fragment."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from model.bank import TARGETS, WINDOW, Action, Bank
+from model.fragment import Fragment
+from model.signature import RELATED, Singles, cosines
+
+ACTIONS = list(Action)
+
+# What is seen at each step of the sequence, after the key. The paper core's controller sees only the first three.
+FILLED, IN_WINDOW, POINTER, HITS, PROVEN, IDLE, MATCH, CLOSENESS = range(8)
+
+
+def observe(bank: Bank, fragment: Fragment) -> tuple[Bank, Singles]:
+    """Begin a step. Gives the bank with the use that the request had for it recorded, and the controller's state.
+
+    The state has a line for each slot in ring order, for each place of the window, where `fragment` comes last, and
+    for the pointer.
+    """
+    size = len(bank.slots)
+    earlier = [f for f in bank.window if f is not fragment][1 - WINDOW :]
+    window = [*[None] * (WINDOW - 1 - len(earlier)), *earlier, fragment]
+    held = [*(slot and slot.fragment for slot in bank.slots), *window]
+    filled = [i for i, f in enumerate(held) if f]
+    present = [f for f in held if f]
+    state = np.zeros((size + WINDOW + 1, len(fragment.key) + (8 if bank.core == "graph" else 3)), np.float32)
+    keys, facts = state[:, : len(fragment.key)], state[:, len(fragment.key) :]
+    keys[filled], facts[filled, FILLED], facts[size:-1, IN_WINDOW] = [f.key for f in present], 1, 1
+    if bank.core == "paper":
+        facts[-1, POINTER] = (bank.pointer + 1) / size
+    else:
+        alike = cosines(fragment.signature, [f.signature for f in present])
+        facts[filled, MATCH] = alike.max(axis=1) > RELATED
+        facts[filled, CLOSENESS] = -np.log(1.001 - alike.mean(axis=1)) / 4 * facts[filled, MATCH]
+        closest = int((facts[:size, CLOSENESS] + facts[:size, MATCH]).argmax())
+        if hit := facts[closest, MATCH]:
+            bank = bank.touched(closest)
+        uses = np.array([(slot.hits, bank.steps - slot.used) if slot else (0, 0) for slot in bank.slots])
+        facts[:size, HITS], facts[:size, PROVEN] = np.log1p(np.minimum(uses[:, 0], 8)), uses[:, 0] > 0
+        facts[:size, IDLE] = np.log1p(np.minimum(uses[:, 1] / size, 16))
+        facts[-2, HITS:] = facts[closest, HITS:] * hit  # the new fragment is its heir
+        facts[-1, POINTER] = 1  # which is always on the last slot of the ring
+    state[:size] = state[bank.ring]
+    return bank, state
+
+
+class Controller(nn.Module):
+    """A stacked LSTM over the state's lines, which are batch-normalised.
+
+    It gives each slot a worth. An action's value is the worth of the slots that it leaves, plus a term of its own.
+    """
+
+    def __init__(self, key_size: int, hidden: int) -> None:
+        super().__init__()
+        inputs = key_size + (3 if key_size else 8)
+        self.key_size = key_size
+        self.norm = nn.BatchNorm1d(inputs)
+        self.lstm = nn.LSTM(inputs, hidden, num_layers=2, batch_first=True)
+        self.worth = nn.Linear(hidden, 1)
+        self.own = nn.Linear(hidden, len(ACTIONS))
+
+    def forward(self, states: Tensor) -> Tensor:
+        """(batch, slots + window + 1, inputs) -> (batch, actions)"""
+        outputs, _ = self.lstm(self.norm(states.flatten(0, 1)).view_as(states))
+        size = states.shape[1] - WINDOW - 1
+        worth = self.worth(outputs[:, :size])[..., 0] * states[:, :size, self.key_size + FILLED]
+        lost = [worth[:, TARGETS[action]] if action in TARGETS else worth.new_zeros(len(worth)) for action in ACTIONS]
+        values: Tensor = worth.sum(dim=1, keepdim=True) - torch.stack(lost, dim=1) + self.own(outputs[:, -1])
+        return values
+
+    @torch.inference_mode()
+    def choose(self, state: Singles) -> Action:
+        return ACTIONS[int(self(torch.from_numpy(state)[None]).argmax())]
+
+    def step(self, bank: Bank, fragment: Fragment) -> Bank:
+        """Act on a request's fragment. The window is left as it is: `Bank.seen` moves it."""
+        bank, state = observe(bank, fragment)
+        return bank.after(self.choose(state), fragment)

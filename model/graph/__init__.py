@@ -1,0 +1,1 @@
+"""The default core: message passing between rows and variables."""

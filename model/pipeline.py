@@ -1,0 +1,120 @@
+"""The way of a request. The routes, the jobs, the command line, training and the benchmarks all come through here."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from model import families
+from model.answer import Answer
+from model.bank import Bank
+from model.checkpoint import shipped
+from model.network import Network, Proposal
+from model.recall import Recalled, recall
+from model.sampling import draw, sample
+from model.signature import digests
+from solver import exact, portfolio
+from solver.guide import Guide, Hints, Lessons
+from solver.options import Options
+from solver.pool import Pool, Source
+from solver.presolve import presolve
+from solver.presolve.reduced import Board
+from solver.problem import BadInput, Bits, Problem
+from solver.stop import Stop
+
+DRAWS = 4  # of the network's, for the search to start from
+REMEMBERED_STARTS = 3
+
+
+def answer(
+    problem: Problem,
+    options: Options,
+    network: Network | None,
+    bank: Bank | None,
+    stop: Stop,
+    threads: int = 1,
+    watch: Callable[[Pool], None] = lambda pool: None,
+) -> Answer:
+    """Solve, with no bank if memory is off. `watch` is handed the pool, which shows the best so far as it fills."""
+    pool = Pool(problem, options, stop)
+    watch(pool)
+    if skipped := at_once(pool, bank):
+        return _explained(skipped, stop)
+
+    recalled = recall(problem, bank) if bank else None
+    found = Answer.after(recalled, pool)
+    network = None if options.model == "none" else network
+    proposal = network.propose(problem, recalled, stop) if network and _reads_as_sent(options) else None
+    if proposal:
+        found = replace(found, key=proposal.key)
+
+    if options.method == "sample":
+        if not proposal:
+            raise BadInput('method: "sample" draws from a network, so model cannot be "none"')
+        sample(pool, proposal.scores, stop)
+        return replace(found, probabilities=expit(proposal.scores))
+
+    if options.start is not None:
+        pool.offer(options.start, "start")
+    if recalled:
+        recalled.offer(pool)
+    if not pool.settled:
+        found = replace(found, lessons=_search(found, recalled, proposal or network, stop, threads))
+    return _explained(found, stop)
+
+
+def at_once(pool: Pool, bank: Bank | None = None) -> Answer | None:
+    """The answer, if an exact search finds it in about a millisecond. It needs no torch, thread or process."""
+    if _reads_as_sent(pool.options):
+        return None
+    exact.solve_at_once(pool)
+    if not pool.settled:
+        return None
+    digest = digests(pool.problem)[0] if bank else None
+    return Answer(pool, repeat=bank is not None and any(f.signature.digest == digest for f in bank.fragments.values()))
+
+
+def _reads_as_sent(options: Options) -> bool:
+    return options.method == "sample" or options.model == "paper"
+
+
+def _search(
+    found: Answer, recalled: Recalled | None, guidance: Proposal | Network | None, stop: Stop, threads: int
+) -> Lessons:
+    """Presolve and run the portfolio, carrying advice into the reduced problem and lessons back out of it."""
+    problem, options, known = found.pool.problem, found.pool.options, found.lessons
+    reduced = presolve(problem, options, stop)
+
+    def propose() -> Guide:
+        if isinstance(guidance, Proposal):
+            scores, prices = guidance.scores[reduced.kept], guidance.prices[reduced.kept_rows]
+        else:
+            assert guidance is not None
+            proposal = guidance.propose(reduced.problem, recalled and recalled.onto(reduced), stop)
+            scores, prices = proposal.scores, proposal.prices
+        rng = np.random.default_rng(options.seed)
+        return Guide(scores, prices, tuple(draw(scores, options.temperature, rng) for _ in range(DRAWS)))
+
+    starts: list[tuple[Bits, Source]] = [] if options.start is None else [(reduced.project(options.start), "start")]
+    starts += [(reduced.project(x), "memory") for x in recalled.solutions[:REMEMBERED_STARTS]] if recalled else []
+    hints = Hints(starts, None if known.prices is None else known.prices[reduced.kept_rows], known.paid)
+    learnt = portfolio.run(Board(reduced, found.pool), propose if guidance else None, hints, stop, threads)
+    if learnt.prices is None:
+        return replace(learnt, prices=known.prices)
+    return replace(learnt, prices=np.bincount(reduced.kept_rows, learnt.prices, problem.m).astype(np.float64))
+
+
+def _explained(found: Answer, stop: Stop) -> Answer:
+    if found.pool.options.explain and found.pool.status == "infeasible":
+        return replace(found, conflict=exact.conflict(found.pool.problem, stop))
+    return found
+
+
+def warm_up() -> None:
+    """Compile or load every kernel, and run the default network, so that no request waits for either."""
+    exact.warm_up()
+    portfolio.warm_up()
+    rng = np.random.default_rng(0)
+    for problem in families.dense(rng, 8, 3), families.independent_set(rng, 40, 3):
+        answer(problem, Options(method="sample"), shipped("graph").network, Bank(), Stop(np.inf))

@@ -1,0 +1,39 @@
+"""Drawing assignments from a network's scores."""
+
+from collections.abc import Iterator
+from itertools import tee
+
+import numpy as np
+from solver.search.repair import repair
+
+from solver.pool import Pool
+from solver.problem import Bits, Floats
+from solver.stop import Stop
+
+PATIENCE = 20  # draws in a row that add nothing, after which each further one is a little hotter
+WARMING = 0.05
+HOPELESS = 1000  # draws in a row that add nothing, after which sampling ends
+
+
+def draw(scores: Floats, temperature: float, rng: np.random.Generator) -> Bits:
+    """Each variable is 1 with probability `sigmoid(score / temperature)`."""
+    return (scores > temperature * rng.logistic(size=len(scores))).view(np.int8)
+
+
+def sample(pool: Pool, scores: Floats, stop: Stop) -> None:
+    """Offer draws, repaired if need be, until the pool has as many distinct ones as the request wants."""
+    options, rng = pool.options, np.random.default_rng(pool.options.seed)
+    fruitless = 0
+
+    def draws() -> Iterator[Bits]:
+        while True:
+            yield draw(scores, options.temperature + WARMING * max(fruitless - PATIENCE, 0), rng)
+
+    drawn, to_repair = tee(draws())
+    for x, repaired in zip(drawn, repair(pool.problem, to_repair, scores, options.seed, stop), strict=False):
+        had = len(pool.solutions)
+        if repaired is not None:
+            pool.offer(repaired, "network" if np.array_equal(x, repaired) else "repair")
+        fruitless = 0 if len(pool.solutions) > had else fruitless + 1
+        if len(pool.solutions) == options.samples or fruitless == HOPELESS or stop():
+            return
