@@ -41,7 +41,7 @@ def _read_dense(text: Text, m: int, n: int, nonzeros: int) -> csr_array:
         raise BadInput(f"A: must be a list of rows, or an object with rows, cols and values, not {_kind(text[0])}")
     room = min(nonzeros, m * n, len(text) // 2)
     start, index, value = np.zeros(m + 1, np.int32), np.empty(room, np.int32), np.empty(room)
-    fault, rows, count, at = _scan_rows(text, np.empty(n), start, index, value)
+    fault, rows, count, at = _scan_rows(text, 0, np.empty(n), start, index, value)
     if fault == TOO_MANY_NONZEROS:
         raise BadInput(f"A: over the limit of {nonzeros:,} non-zeros")
     if fault in (TOO_LONG, TOO_SHORT):
@@ -118,10 +118,12 @@ def _scan_list(text: Text, at: int, numbers: Floats) -> tuple[int, int, int]:
 
 
 @hot
-def _scan_rows(text: Text, row: Floats, start: Indices, index: Indices, value: Floats) -> tuple[int, int, int, int]:
+def _scan_rows(
+    text: Text, at: int, row: Floats, start: Indices, index: Indices, value: Floats
+) -> tuple[int, int, int, int]:
     """Fill a CSR matrix from a list of lists. Gives the fault, the rows read, and the rest as `_scan_list` does."""
     rows = filled = 0
-    at = _next_value(text, np.int64(1))
+    at = _next_value(text, at + 1)
     while text[at] != CLOSE:
         fault, count, at = _scan_list(text, at, row)
         if fault or count < len(row):

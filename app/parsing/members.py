@@ -16,7 +16,9 @@ T = TypeVar("T")
 Members = dict[str, Raw]
 
 NULL = Raw(b"null")
-STRING_OR_NOT_FINITE = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|Infinity')
+NOT_FINITE = {b"NaN": b"1e999", b"Infinity": b"1e999"}
+UP_TO_NOT_FINITE = re.compile(rb'((?:[^"NI]++|"(?:[^"\\]++|\\.)*+"?)*+)(NaN|Infinity|.?)')  # outside strings
+MOST_NOT_FINITE = 1_000_000  # a body with more is refused for its syntax, which is quicker
 SINGLE_VALUE = msgspec.json.Decoder(bool | int | float | str | None)
 
 
@@ -35,7 +37,8 @@ def split_body(body: bytes, known: Collection[str]) -> Members:
         if b"NaN" not in body and b"Infinity" not in body:
             raise
     # Python writes these two words, which are not JSON. As a number out of range, each is refused by field and index.
-    return split_object(STRING_OR_NOT_FINITE.sub(lambda found: found[1] or b"1e999", body), known, "the body")
+    body = UP_TO_NOT_FINITE.sub(lambda found: found[1] + NOT_FINITE.get(found[2], found[2]), body, MOST_NOT_FINITE)
+    return split_object(body, known, "the body")
 
 
 def split_object(text: bytes | Raw, known: Collection[str], field: str) -> Members:
