@@ -43,5 +43,5 @@ __all__ = [
 
 def warm_up() -> None:
     """Compile the kernels of every reader."""
-    parse_body(b'{"c": [1], "A": [[1]], "b": [1]}', RequestLimits())
+    parse_batch(b'{"requests": [{"c": [1], "A": [[1]], "b": [1]}]}', RequestLimits())
     files.warm_up()

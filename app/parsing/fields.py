@@ -1,12 +1,12 @@
 """The fields of a request, defined once for validation, query parameters and OpenAPI."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from solver.files.messages import quoted
 from solver.options import Options
 from solver.problem import MAX_MAGNITUDE, BadInput, Limits, Sense
 
@@ -37,13 +37,18 @@ class Fields(BaseModel):
 
     @classmethod
     def checked(cls, values: Mapping[str, Any]) -> Self:
-        """Validate decoded JSON, in which null stands for a field's default."""
+        """Validate decoded JSON, in which null stands for a field's default and 1e6 is an integer."""
+        given = {
+            field: int(value) if isinstance(value, float) and value.is_integer() else value
+            for field, value in values.items()
+            if value is not None
+        }
         try:
-            return cls.model_validate({key: value for key, value in values.items() if value is not None}, strict=True)
+            return cls.model_validate(given, strict=True)
         except ValidationError as error:
             first = error.errors()[0]
             cause = first["msg"].replace("Input should", "must").replace("String should", "must")
-            raise BadInput(f"{first['loc'][0]}: {cause}, not {quoted(str(first['input']))}") from None
+            raise BadInput(f"{first['loc'][0]}: {cause}, not {json.dumps(first['input'])[:60]}") from None
 
 
 class SolveOptions(Fields):

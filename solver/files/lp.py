@@ -81,7 +81,7 @@ def _sections(tokens: Tokens, kinds: Bits) -> dict[str, Positions]:
 def _keywords(tokens: Tokens, kinds: Bits) -> list[tuple[int, int, str]]:
     """Each keyword's first token, the token after it, and its section."""
     found = []
-    for k in _keyword_candidates(tokens, kinds)[:MAX_SECTIONS].tolist():
+    for k in _keyword_candidates(tokens, kinds):
         words = [tokens[i].lower().decode("latin-1") for i in range(k, min(k + 4, len(tokens)))]
         for phrase, section in KEYWORDS:
             if words[: len(phrase)] == phrase:
@@ -90,18 +90,19 @@ def _keywords(tokens: Tokens, kinds: Bits) -> list[tuple[int, int, str]]:
     return found
 
 
-def _keyword_candidates(tokens: Tokens, kinds: Bits) -> Positions:
+def _keyword_candidates(tokens: Tokens, kinds: Bits) -> list[int]:
     """Keywords open a line. So may a variable called `bin` or `end`, but that is also used where no keyword can be."""
     at = np.flatnonzero(kinds == NAME)
     at = at[tokens.among(at, *{phrase[0] for phrase, _ in KEYWORDS})]
     after = np.minimum(at + 1, len(tokens) - 1)
-    in_a_statement = ~tokens.fresh[at] | (kinds[at - 1] == SIGN) | ((kinds[after] == RELATION) & ~tokens.fresh[after])
+    next_on_line = np.where(tokens.fresh[after], END, kinds[after])
+    in_a_statement = ~tokens.fresh[at] | (next_on_line == RELATION) | ((kinds[at - 1] == SIGN) & (next_on_line != NAME))
     spelling = tokens.distinct(at)[0]
     indented = ~tokens.unindented(at) & ~in_a_statement
     # Such a word, alone on a line, is the variable; unless the file sets the keyword apart by not indenting it.
     variable = np.isin(spelling, spelling[in_a_statement]) & (indented | ~np.isin(spelling, spelling[indented]))
     keyword = ~in_a_statement & (~variable | (at == len(tokens) - 1))
-    return np.append(0, at[keyword & (at > 0)])
+    return [0, *at[keyword & (at > 0)][:MAX_SECTIONS].tolist()]
 
 
 def _listed(tokens: Tokens, kinds: Bits, at: Positions) -> Positions:

@@ -18,7 +18,6 @@ Positions = NDArray[np.intp]  # of tokens
 Lexer = Callable[[Text, Indices, Indices, Mask], int]  # fills the arrays of `Tokens`, until they are full
 
 SPACE, LINE_FEED, CARRIAGE_RETURN, UPPER_A, UPPER_Z = b" \n\rAZ"
-TOKENS_PER_ITEM = 8  # more than any format spends on one variable, row or non-zero
 HASH_FACTOR = secrets.randbits(63) | 1  # unknown to whoever chose the names
 
 
@@ -39,7 +38,8 @@ class Tokens:
 
     @classmethod
     def cut(cls, data: bytes, lexer: Lexer, limits: Limits) -> "Tokens":
-        room = min(len(data), TOKENS_PER_ITEM * (limits.variables + limits.rows + limits.nonzeros + 10))
+        most = 3 * limits.nonzeros + 20 * limits.variables + 10 * limits.rows + 100  # as the wordiest writers spend
+        room = min(len(data), most)
         starts, ends, fresh = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.bool_)
         count = lexer(as_text(data), starts, ends, fresh)
         if count == room:
@@ -115,8 +115,13 @@ def ends_line(byte: int) -> bool:
 
 @hot
 def _match(text: Text, starts: Indices, ends: Indices, words: Text, offsets: Indices, found: Indices) -> None:
+    initials = 0  # a bit for each word's first letter, in either case: most tokens fail on that alone
+    for w in range(len(offsets) - 1):
+        initials |= 1 << (words[offsets[w]] & 31)
     for k in range(len(starts)):
         found[k] = -1
+        if not initials >> (text[starts[k]] & 31) & 1:
+            continue
         for w in range(len(offsets) - 1):
             if offsets[w + 1] - offsets[w] == ends[k] - starts[k]:
                 for i in range(ends[k] - starts[k]):
