@@ -106,9 +106,9 @@ def _keyword_candidates(tokens: Tokens, kinds: Bits) -> list[int]:
 
 
 def _listed(tokens: Tokens, kinds: Bits, at: Positions) -> Positions:
-    at = at[kinds[at] != END]
-    tokens.refuse(at, kinds[at] != NAME, "expected the name of a variable, not {}")
-    return at
+    names: Positions = at[kinds[at] != END]
+    tokens.refuse(names, kinds[names] != NAME, "expected the name of a variable, not {}")
+    return names
 
 
 def _bounds(tokens: Tokens, kinds: Bits, values: Floats, at: Positions) -> tuple[Positions, Floats, Floats]:
