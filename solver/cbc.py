@@ -1,5 +1,7 @@
 """CBC through PuLP, at gap 0: the source of labels and the rival in comparisons."""
 
+import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -17,6 +19,7 @@ from solver.pool import Status
 from solver.problem import Bits, Problem
 from solver.stop import Stop
 
+FOLDER_PREFIX = "ltmn-cbc-{pid}-"
 POLL_SECONDS = 0.02  # how soon a cancellation is noticed; CBC's own end is noticed at once
 
 CLAIMS: dict[int, Status] = {
@@ -48,16 +51,24 @@ def is_better(problem: Problem, x: Bits, other: Bits) -> bool:
     return problem.cost(x) < problem.cost(other) - rounding
 
 
-def solve_with_cbc(problem: Problem, time_limit: float, cancelled: Callable[[], bool] = lambda: False) -> CbcResult:
-    """CBC overruns its limit, so it is killed at twice that plus a second, and then has no answer."""
+def solve_with_cbc(
+    problem: Problem, time_limit: float, cancelled: Callable[[], bool] = lambda: False, patience: float = 1.0
+) -> CbcResult:
+    """CBC overruns its limit, so it is killed at twice that plus `patience` seconds, and then has no answer."""
     started = time.monotonic()
-    claim, x = _run(*_as_pulp(problem), time_limit, cancelled)
+    claim, x = _run(*_as_pulp(problem), time_limit, 2 * time_limit + patience, cancelled)
     seconds = time.monotonic() - started
     if x is None:
         return CbcResult(claim, None, None, seconds)
     if not is_feasible(problem, x):
         return CbcResult("rejected", None, None, seconds)
     return CbcResult(claim, x, problem.objective(x), seconds)
+
+
+def remove_files_of(pid: int) -> None:
+    """Remove what a process left behind by being killed during a solve."""
+    for folder in Path(tempfile.gettempdir()).glob(FOLDER_PREFIX.format(pid=pid) + "*"):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _as_pulp(problem: Problem) -> tuple[Any, list[Any]]:
@@ -79,15 +90,17 @@ def _as_pulp(problem: Problem) -> tuple[Any, list[Any]]:
     return lp, variables
 
 
-def _run(lp: Any, variables: list[Any], time_limit: float, cancelled: Callable[[], bool]) -> tuple[Status, Bits | None]:
+def _run(
+    lp: Any, variables: list[Any], time_limit: float, killed_at: float, cancelled: Callable[[], bool]
+) -> tuple[Status, Bits | None]:
     """The steps of `lp.solve`, which itself gives no hold on the process."""
     cbc = pulp.COIN_CMD(path=pulp.PULP_CBC_CMD.pulp_cbc_path, gapRel=0, gapAbs=0)
     options = [word for option in cbc.getOptions() for word in f"-{option}".split()]
     command = [cbc.path, "model.mps", "-sec", str(time_limit), *options, "-solve", "-solution", "model.sol"]
-    with tempfile.TemporaryDirectory(prefix="ltmn-cbc-") as folder:
+    with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX.format(pid=os.getpid())) as folder:
         written, variable_names, row_names, _ = lp.writeMPS(Path(folder, "model.mps"), rename=True)
         solution = Path(folder, "model.sol")
-        if not (_finishes(command, folder, Stop(2 * time_limit + 1, cancelled=cancelled)) and solution.exists()):
+        if not (_finishes(command, folder, Stop(killed_at, cancelled=cancelled)) and solution.exists()):
             return "unknown", None
         status, values, *_, solution_status = cbc.readsol_MPS(solution, lp, written, variable_names, row_names)
     if status == pulp.LpStatusInfeasible:
