@@ -62,6 +62,12 @@ class Bank:
             ring.sort(key=lambda i: (slot.used, slot.written) if (slot := self.slots[i]) else (-1, -1))
         return ring
 
+    @property
+    def just_used(self) -> Slot | None:
+        """The pointer's slot, if the request of this step had a use for it."""
+        slot = self.slots[self.pointer]
+        return slot if slot and slot.used == self.steps else None
+
     def seen(self, fragment: Fragment) -> "Bank":
         """Put a fragment in the window, where the next request can read it."""
         return replace(self, window=(*self.window, fragment)[-WINDOW:])
@@ -80,7 +86,7 @@ class Bank:
             changes[target] = None
         elif action is not Action.NO_OP:
             hits = 0
-            if (slot := self.slots[self.pointer]) and slot.used == self.steps:
+            if slot := self.just_used:
                 hits, changes[self.pointer] = slot.hits, slot._replace(hits=0)
             changes[target] = Slot(fragment, self.steps, self.steps, hits)
         bank = self._with(changes, target)

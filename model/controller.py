@@ -3,12 +3,20 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import softplus
 
 from model.bank import TARGETS, WINDOW, Action, Bank
 from model.fragment import Fragment
-from model.signature import RELATED, Singles, cosines
+from model.signature import Singles, cosines
 
 ACTIONS = list(Action)
+
+# Whether each action leaves in the bank the first fragment of the ring, its last two, and the new one.
+SURVIVES = torch.tensor(
+    [[TARGETS.get(action) != place for action in ACTIONS] for place in (0, -2, -1)]
+    + [[action not in (Action.NO_OP, Action.DELETE) for action in ACTIONS]]
+)
+BESIDE = torch.tensor([action in (Action.STORE_INC, Action.STORE_DEC) for action in ACTIONS])
 
 # What is seen at each step of the sequence, after the key. The paper core's controller sees only the first three.
 FILLED, IN_WINDOW, POINTER, HITS, PROVEN, IDLE, MATCH, CLOSENESS = range(8)
@@ -33,8 +41,8 @@ def observe(bank: Bank, fragment: Fragment) -> tuple[Bank, Singles]:
         facts[-1, POINTER] = (bank.pointer + 1) / size
     else:
         alike = cosines(fragment.signature, [f.signature for f in present])
-        facts[filled, MATCH] = alike.max(axis=1) > RELATED
-        facts[filled, CLOSENESS] = -np.log(1.001 - alike.mean(axis=1)) / 4 * facts[filled, MATCH]
+        facts[filled, MATCH] = alike.any(axis=1)
+        facts[filled, CLOSENESS] = -np.log(1.001 - alike.mean(axis=1)) / 4
         closest = int((facts[:size, CLOSENESS] + facts[:size, MATCH]).argmax())
         if hit := facts[closest, MATCH]:
             bank = bank.touched(closest)
@@ -50,7 +58,7 @@ def observe(bank: Bank, fragment: Fragment) -> tuple[Bank, Singles]:
 class Controller(nn.Module):
     """A stacked LSTM over the state's lines, which are batch-normalised.
 
-    It gives each slot a worth. An action's value is the worth of the slots that it leaves, plus a term of its own.
+    An action's value is a sum, over the fragments that it leaves in the bank, of the rewards that each can earn.
     """
 
     def __init__(self, key_size: int, hidden: int) -> None:
@@ -59,21 +67,25 @@ class Controller(nn.Module):
         self.key_size = key_size
         self.norm = nn.BatchNorm1d(inputs)
         self.lstm = nn.LSTM(inputs, hidden, num_layers=2, batch_first=True)
-        self.worth = nn.Linear(hidden, 1)
-        self.own = nn.Linear(hidden, len(ACTIONS))
+        self.line, self.context, self.worth = nn.Linear(hidden + inputs, 32), nn.Linear(hidden, 32), nn.Linear(32, 2)
 
     def forward(self, states: Tensor) -> Tensor:
-        """(batch, slots + window + 1, inputs) -> (batch, actions)"""
-        outputs, _ = self.lstm(self.norm(states.flatten(0, 1)).view_as(states))
+        """(batch, slots + window + 1, inputs) -> (batch, slots + the new fragment, actions)"""
+        lines = self.norm(states.flatten(0, 1)).view_as(states)
+        outputs, _ = self.lstm(lines)
         size = states.shape[1] - WINDOW - 1
-        worth = self.worth(outputs[:, :size])[..., 0] * states[:, :size, self.key_size + FILLED]
-        lost = [worth[:, TARGETS[action]] if action in TARGETS else worth.new_zeros(len(worth)) for action in ACTIONS]
-        values: Tensor = worth.sum(dim=1, keepdim=True) - torch.stack(lost, dim=1) + self.own(outputs[:, -1])
+        held = [*range(size), -2]
+        hidden = self.line(torch.cat([outputs, lines], dim=2)[:, held]) + self.context(outputs[:, -1:])
+        worth = softplus(self.worth(hidden.relu()) - 2) * states[:, held, self.key_size + FILLED, None]
+        values: Tensor = worth[..., :1] * torch.cat([SURVIVES[:1], torch.ones(size - 3, len(ACTIONS)), SURVIVES[1:]])
+        # A slot that was just used may be worth less once its heir is stored beside it.
+        superseded = states[:, size - 1, MATCH, None] * BESIDE if not self.key_size else 0.0
+        values[:, -2] += superseded * (worth[:, -2, 1:] - worth[:, -2, :1])
         return values
 
     @torch.inference_mode()
     def choose(self, state: Singles) -> Action:
-        return ACTIONS[int(self(torch.from_numpy(state)[None]).argmax())]
+        return ACTIONS[int(self(torch.from_numpy(state)[None]).sum(dim=1).argmax())]
 
     def step(self, bank: Bank, fragment: Fragment) -> Bank:
         """Act on a request's fragment. The window is left as it is: `Bank.seen` moves it."""

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,5 +47,5 @@ class Fragment:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Fragment":
         arrays, fields = unpack(data)
-        parts = fields | arrays
+        parts: dict[str, Any] = fields | arrays
         return cls(Signature(**{name: parts.pop(name) for name in Signature.__dataclass_fields__}), **parts)

@@ -6,14 +6,14 @@ import numpy as np
 
 from model.bank import Bank
 from model.fragment import Fragment
-from model.signature import RELATED, Signature, Singles, cosines
+from model.signature import Signature, Singles, cosines
 from solver.guide import Lessons
 from solver.pool import Pool
 from solver.presolve.reduced import Reduced
 from solver.problem import Bits, Floats, Indices, Problem
 
 SHORTLIST = 6  # the fragments that are aligned and judged, each at the price of a pass over the matrix
-FACTS = 10  # the columns of `Recalled.facts`
+FACTS = 9  # the columns of `Recalled.facts`
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ def shortlist(bank: Bank, signature: Signature) -> tuple[list[Fragment], Singles
     alike = cosines(signature, [f.signature for f in fragments])
     ages = np.arange(len(fragments), dtype=np.float64)
     distances = np.maximum(1 - alike.mean(axis=1), 0) * (1 + ages / 8)
-    chosen = [k for k in np.argsort(distances, kind="stable") if alike[k].max() > RELATED][:SHORTLIST]
+    chosen = [k for k in np.argsort(distances, kind="stable") if alike[k].any()][:SHORTLIST]
     return [fragments[k] for k in chosen], alike[chosen], ages[chosen]
 
 
@@ -93,7 +93,6 @@ def recall(problem: Problem, bank: Bank, signature: Signature | None = None) -> 
         np.sqrt(broken),
         np.log1p(violation) / 2,
         np.arcsinh(np.clip(shortfall, -1, 1) * 200) / 4,
-        np.full(len(votes), min(np.log(problem.n), 6) / 4),  # small problems are often alike by chance
     ]
     holds = (broken[order] == 0).tolist()
     return Recalled(bank, signature, read, votes[order], holds, np.array(facts, np.float32).T[order])

@@ -62,9 +62,11 @@ def _sketch(identities: NDArray[Any], *vectors: Floats) -> Singles:
 
 
 def cosines(signature: Signature, others: list[Signature]) -> Singles:
-    """For each of `others`, how alike its costs are and how alike its columns, from -1 to 1."""
+    """For each of `others`, the cosines of costs and of columns; both 0 if it is unrelated."""
     sketches = np.array([other.sketch for other in others], np.float32).reshape(-1, *signature.sketch.shape)
     alike: Singles = np.einsum("kvd,vd->kv", sketches, signature.sketch)
     alike[[other.constraints == signature.constraints for other in others], 1] = 1
     alike[[other.digest == signature.digest for other in others]] = 1
+    by_chance = np.tanh(4 / np.sqrt(max(signature.n - 2, 1)))  # four standard errors of a correlation, after Fisher
+    alike[alike.max(axis=1) < max(RELATED, by_chance)] = 0
     return alike

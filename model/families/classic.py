@@ -2,9 +2,8 @@
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import vstack
 
-from model.families.rows import Table, grid, random_edges, random_sets, rows_of
+from model.families.rows import Table, grid, random_edges, random_sets, rows_of, stacked
 from solver.problem import Problem
 
 WITNESS_BITS = 12  # a draw is known to be feasible from this many bits of points: all of them, when it is small
@@ -65,8 +64,5 @@ def assignment(rng: Generator, jobs: int = 200, agents: int = 20) -> Problem:
     x = grid(agents, jobs)
     loads = rng.integers(1, 101, x.shape)
     costs = 111 - loads + rng.integers(-10, 11, x.shape)
-    A = vstack([rows_of(x, x.size, loads), rows_of(x.T, x.size)])
     capacities = np.floor(0.8 * loads.sum(axis=1) / agents)
-    return Problem.build(
-        costs.ravel(), A, np.r_[np.full(agents, -np.inf), np.ones(jobs)], np.r_[capacities, [1] * jobs]
-    )
+    return stacked(costs, (rows_of(x, x.size, loads), -np.inf, capacities), (rows_of(x.T, x.size), 1, 1))

@@ -2,7 +2,9 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
+
+from solver.problem import Problem, Sense
 
 Table = NDArray[np.int64]
 
@@ -32,3 +34,10 @@ def random_edges(rng: np.random.Generator, nodes: int, degree: float) -> Table:
 def grid(lines: int, width: int) -> Table:
     """The indices of a block of variables `x[line, place]`."""
     return np.arange(lines * width).reshape(lines, width)
+
+
+def stacked(c: ArrayLike, *blocks: tuple[csr_array, ArrayLike, ArrayLike], sense: Sense = "min") -> Problem:
+    """A problem from blocks of rows, each with its lower and upper bounds."""
+    lower = np.concatenate([np.full(rows.shape[0], low) for rows, low, _ in blocks])
+    upper = np.concatenate([np.full(rows.shape[0], high) for rows, _, high in blocks])
+    return Problem.build(np.ravel(c), vstack([rows for rows, _, _ in blocks]), lower, upper, sense=sense)

@@ -95,8 +95,8 @@ class GraphNetwork(nn.Module):
             # Rows: propose a move of each price.
             excess, variance = activity - graph.b, variance + least_variance
             spread = variance.sqrt()
-            seen = [excess / variance, excess / spread, excess, y, y * spread, move * spread, spread, signed / spread]
-            seen = squash(torch.stack(seen))
+            ratios = [excess / variance, excess / spread, excess, y, y * spread, move * spread, spread, signed / spread]
+            seen = squash(torch.stack(ratios))
             row_state, out = self.rows(number, row_state, seen, (unsigned / variance)[None], graph.row_facts)
             step, margin, momentum, decay, push, stiffness, load, price_term = out
             newton = (1.5 * step).exp() * (seen[0] + margin / spread)

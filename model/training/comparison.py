@@ -1,0 +1,86 @@
+"""A candidate checkpoint against the active one and CBC, on problems that neither was trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from model.checkpoint import Checkpoint
+from model.pipeline import answer
+from solver.cbc import solve_with_cbc
+from solver.options import Options
+from solver.problem import BadInput, Floats, Problem
+from solver.stop import Stop
+
+FLOOR = 1e-4  # gaps are compared as logarithms, and those far below this count as none
+CONFIDENCE = 0.99  # that a gain is no luck
+SUSPICION = 0.9  # the confidence in a loss that is enough to refuse a candidate
+SEARCH_WORK, WORK_PER_NONZERO = 3_000_000, 30
+CBC_SECONDS = 1.0  # at most, for each problem
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """Typical gaps to the best answer that anyone found."""
+
+    sample: float  # of one draw, repaired
+    search: float  # after a short, counted search
+
+
+@dataclass(frozen=True)
+class Comparison:
+    problems: int
+    candidate: Gaps
+    active: Gaps
+    cbc: float
+    gains: Gaps  # of the candidate over the active checkpoint, in standard errors
+
+    @property
+    def favours_candidate(self) -> bool:
+        """Whether it is better beyond noise by one measure, with no sign that it is worse by the other."""
+        gains = self.gains.sample, self.gains.search
+        needed, tolerated = stdtrit(self.problems - 1, [CONFIDENCE, 1 - SUSPICION])
+        return bool(max(gains) > needed and min(gains) > tolerated)
+
+    @classmethod
+    def of(cls, objectives: list[list[float]]) -> "Comparison":
+        """From a line of `trial` for each problem."""
+        logs = np.log(gaps(np.array(objectives)) + FLOOR)
+        typical = np.maximum(np.exp(logs.mean(axis=0)) - FLOOR, 0).round(8).tolist()
+        gains = logs[:, 2:4] - logs[:, :2]
+        errors = gains.std(axis=0) / np.sqrt(max(len(logs) - 1, 1)) + 1e-9
+        scores = (gains.mean(axis=0) / errors).round(2).tolist()
+        return cls(len(logs), Gaps(*typical[:2]), Gaps(*typical[2:4]), typical[4], Gaps(*scores))
+
+
+def trial(problem: Problem, candidate: Checkpoint, active: Checkpoint, seed: int, stop: Stop) -> list[float]:
+    """The objectives, signed so that lower is better, of each checkpoint's draw and search, and of CBC."""
+    share = stop.remaining / 5
+    values = [value for each in (candidate, active) for value in outcomes(problem, each, seed, share)]
+    x = solve_with_cbc(problem, min(max(stop.remaining / 2, 0.01), CBC_SECONDS), stop).x
+    return [*values, np.inf if x is None else _signed(problem, problem.cost(x))]
+
+
+def outcomes(problem: Problem, checkpoint: Checkpoint, seed: int, seconds: float) -> list[float]:
+    """The signed objectives of a draw and of a short search, with memory off; infinite where there is no answer."""
+    work, values = SEARCH_WORK + WORK_PER_NONZERO * problem.A.nnz, []
+    for method in ("sample", "search"):
+        options = Options(seconds, method=method, model=checkpoint.core, seed=seed, work_limit=work)
+        try:
+            cost = answer(problem, options, checkpoint.network, None, Stop(seconds, work_limit=work)).pool.cost
+        except BadInput:  # too long for the paper core to read in the time
+            cost = np.inf
+        values.append(_signed(problem, cost))
+    return values
+
+
+def _signed(problem: Problem, cost: float) -> float:
+    return cost + (-problem.offset if problem.sense == "max" else problem.offset)
+
+
+def gaps(values: Floats) -> Floats:
+    """Each value's relative distance from the least of its line, and 1 where it is infinite."""
+    best = values.min(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        relative = (values - best) / np.maximum(np.maximum(np.abs(values), np.abs(best)), 1e-300)
+    return np.where(np.isinf(values), 1.0, np.minimum(relative, 1.0))
