@@ -125,5 +125,5 @@ def set_member(group: Members, item: int, inside: bool) -> None:
 @hot
 def keep(best: Record, x: Bits, cost: float) -> None:
     best.cost[0] = cost
-    for j in range(len(x)):
+    for j in range(len(best.x)):
         best.x[j] = x[j]
