@@ -1,5 +1,6 @@
 """What the portfolio asks of everything that it gives time to."""
 
+from collections.abc import Generator, Iterable
 from typing import Protocol
 
 
@@ -15,3 +16,24 @@ class Searcher(Protocol):
 
     def close(self) -> None:
         """Free at once any process that it holds."""
+
+
+class Steps:
+    """A searcher written as a generator, which yields its work wherever it can be paused."""
+
+    def __init__(self, steps: Iterable[int]) -> None:
+        self._steps = iter(steps)
+        self.finished = False
+
+    def step(self, work: int) -> int:
+        done = 0
+        for spent in self._steps:
+            done += spent
+            if done >= work:
+                return done
+        self.finished = True
+        return done
+
+    def close(self) -> None:
+        if isinstance(self._steps, Generator):
+            self._steps.close()

@@ -28,6 +28,11 @@ class Stop:
     def remaining(self) -> float:
         return self.time_limit - self.elapsed
 
+    @property
+    def progress(self) -> float:
+        """The share of the solve that is over. Under a work limit the clock plays no part, so that runs repeat."""
+        return self.work / self.work_limit if self.work_limit < math.inf else self.elapsed / self.time_limit
+
     def spend(self, work: int) -> None:
         self.work += work
 

@@ -28,10 +28,11 @@ from solver.search.arrays import (
     seed_from,
     sparse,
 )
+from solver.search.scores import is_broken
 from solver.search.structure import clique_rows
 
 SCAN = 64  # the most entries of a row that one step of a chain looks at
-BROKEN, EMPTY, FLIPS, TOUCHED, STAMP, WORK, UPHILL = range(7)  # the places in `State.counts`
+BROKEN, EMPTY, FLIPS, TOUCHED, WORK, UPHILL = range(6)  # the places in `State.counts`
 COST, LINEAR, PENALTY = range(3)  # the places in `State.sums`; the last two are changes since the move began
 
 
@@ -51,7 +52,6 @@ class State(NamedTuple):
     weight: Floats  # of each soft row
     bonus: Floats  # for filling each needed clique
     reduced: Floats  # cost, plus prices, less bonuses
-    blocked: Floats  # sum of `reduced` over the variables that setting this one would eject; lags during a move
     counts: Indices
     sums: Floats
 
@@ -63,7 +63,6 @@ class Journal(NamedTuple):
     moved: Bits
     rows: Indices  # the soft rows touched
     before: Floats  # each one's activity when the move began, or nan if untouched
-    seen: Indices  # the stamp under which each variable was last visited
 
 
 class Rules(NamedTuple):
@@ -78,15 +77,15 @@ class Rules(NamedTuple):
 class EjectionSettings:
     """The heat is steered so that each sweep makes a set number of uphill moves for each variable at 1."""
 
-    hot: float = 0.2
-    cold: float = 0.01
-    weight: float = 1.0  # at first, as a share of the price
+    hot: float = 0.15
+    cold: float = 0.005
+    weight: float = 3.0  # at first, as a share of the price
     rise: float = 0.05
-    first_fall: float = 0.3
-    last_fall: float = 0.05
-    trust: float = 0.7
-    depth: float = 4
-    hope: float = 2.0
+    first_fall: float = 0.4
+    last_fall: float = 0.035
+    trust: float = 0.2
+    depth: float = 8
+    hope: float = 1.0
 
 
 class Ejection:
@@ -97,13 +96,15 @@ class Ejection:
         hard, needed = clique_rows(problem)
         n, rest = problem.n, ~hard
         members = problem.A[hard]
+        members.data = np.ones(members.nnz)
+        self._cliques = members.T.tocsr()
         soft = Problem(problem.c, problem.A[rest], problem.lower[rest], problem.upper[rest], tolerance=problem.tolerance)
         group = np.full(n, -1, np.int32)
         owning = np.repeat(np.arange(members.shape[0]), np.diff(members.indptr))
         group[members.indices[needed[hard][owning]]] = owning[needed[hard][owning]]
         price = settings.trust * prices[rest]
         self._model = Model(
-            linear(soft), sparse(members), sparse(members.tocsc()), needed[hard].astype(np.int8), group, price
+            linear(soft), sparse(members), sparse(self._cliques), needed[hard].astype(np.int8), group, price
         )
         self._base = problem.c + problem.A.T @ np.where(rest | needed, prices, 0)
         self._heat = float(np.abs(self._base).mean()) / 4 or float(np.abs(problem.c).mean()) / 10 or 1.0
@@ -115,8 +116,8 @@ class Ejection:
             np.zeros(soft.m),
             settings.weight * (typical + floor) / self._model.soft.largest,
             np.where(needed[hard], 3 * self._heat, 0.0),
-            *np.zeros((2, n)),
-            np.zeros(7, np.int32),
+            np.zeros(n),
+            np.zeros(6, np.int32),
             np.zeros(3),
         )
         self._journal = Journal(
@@ -124,12 +125,11 @@ class Ejection:
             np.zeros(n, np.int8),
             np.zeros(soft.m, np.int32),
             np.full(soft.m, np.nan),
-            np.zeros(n, np.int32),
         )
         self._sweeps_priced = 0
         self.best = record(n)
         _begin(self._model, self._state, self._journal, x, self.best)
-        _price(self._model, self._state, self._journal, self._base)
+        self._price()
 
     def advance(self, progress: float, work: int) -> int:
         settings, state = self._settings, self._state
@@ -141,7 +141,7 @@ class Ejection:
         self._sweeps_priced += sweeps
         if self._sweeps_priced >= 16 and self._model.needed.any():
             state.bonus[:] *= (1 - rules.fall) ** min(self._sweeps_priced, 64)
-            _price(self._model, state, self._journal, self._base)
+            self._price()
             self._sweeps_priced = 0
         if progress < 0.95:
             rate = settings.hot * (settings.cold / settings.hot) ** progress
@@ -150,16 +150,14 @@ class Ejection:
             self._heat = min(self._heat * min(max(change, 0.6), 1.5), math.ldexp(1, 200))
         return int(state.counts[WORK])
 
+    def _price(self) -> None:
+        self._state.reduced[:] = self._base - self._cliques @ self._state.bonus
+
 
 @hot
 def _penalty(model: Model, state: State, i: int, activity: float) -> float:
     broken = max(activity - model.soft.upper[i], model.soft.lower[i] - activity, 0.0)
     return float((state.weight[i] + abs(model.price[i])) * broken - model.price[i] * activity)
-
-
-@hot
-def _is_broken(model: Model, i: int, activity: float) -> bool:
-    return bool((activity > model.soft.upper[i]) | (activity < model.soft.lower[i]))
 
 
 @hot
@@ -183,8 +181,8 @@ def _toggle(model: Model, state: State, journal: Journal, j: int) -> None:
             state.counts[TOUCHED] += 1
         new = state.activity[i] = old + sign * columns.value[k]
         state.sums[PENALTY] += _penalty(model, state, i, new) - _penalty(model, state, i, old)
-        state.counts[BROKEN] += int(_is_broken(model, i, new)) - int(_is_broken(model, i, old))
-    state.counts[WORK] += 8 + 4 * (columns.start[j + 1] - columns.start[j])
+        state.counts[BROKEN] += int(is_broken(model.soft, i, new)) - int(is_broken(model.soft, i, old))
+    state.counts[WORK] += 20 + 3 * (model.cliques.start[j + 1] - model.cliques.start[j]) + 12 * (columns.start[j + 1] - columns.start[j])
 
 
 @hot
@@ -213,27 +211,10 @@ def _undo(model: Model, state: State, journal: Journal, flips: int) -> None:
 
 
 @hot
-def _block(model: Model, state: State, journal: Journal, j: int, amount: float) -> None:
-    """Add `amount` to `blocked` of each variable that shares a clique with j, once."""
-    stamp = state.counts[STAMP] = state.counts[STAMP] + 1
-    journal.seen[j] = stamp
-    work = 0
-    for k in range(model.cliques.start[j], model.cliques.start[j + 1]):
-        first, last = model.members.start[model.cliques.index[k]], model.members.start[model.cliques.index[k] + 1]
-        for other in model.members.index[first:last]:
-            state.blocked[np.uint32(other)] += amount if journal.seen[np.uint32(other)] != stamp else 0.0
-            journal.seen[np.uint32(other)] = stamp
-        work += 6 + last - first
-    state.counts[WORK] += work
-
-
-@hot
 def _commit(model: Model, state: State, journal: Journal, best: Record) -> None:
     """End the move, keeping the flips that were not undone."""
     for j in journal.flips[: state.counts[FLIPS]]:
-        if journal.moved[j]:
-            journal.moved[j] = 0
-            _block(model, state, journal, j, (2 * state.x[j] - 1) * state.reduced[j])
+        journal.moved[j] = 0
     for i in journal.rows[: state.counts[TOUCHED]]:
         journal.before[i] = np.nan
     state.counts[FLIPS] = state.counts[TOUCHED] = 0
@@ -245,7 +226,7 @@ def _commit(model: Model, state: State, journal: Journal, best: Record) -> None:
 @hot
 def _begin(model: Model, state: State, journal: Journal, x: Bits, best: Record) -> None:
     for i in range(len(state.activity)):
-        state.counts[BROKEN] += int(_is_broken(model, i, 0.0))
+        state.counts[BROKEN] += int(is_broken(model.soft, i, 0.0))
     for needed in model.needed:
         state.counts[EMPTY] += needed
     for j in range(len(x)):
@@ -255,21 +236,12 @@ def _begin(model: Model, state: State, journal: Journal, x: Bits, best: Record) 
 
 
 @hot
-def _price(model: Model, state: State, journal: Journal, base: Floats) -> None:
-    """Recompute `reduced` and `blocked` from the bonuses."""
-    for j in range(len(base)):
-        state.reduced[j], state.blocked[j] = base[j], 0.0
-        for k in range(model.cliques.start[j], model.cliques.start[j + 1]):
-            state.reduced[j] -= state.bonus[model.cliques.index[k]]
-    for j in range(len(base)):
-        if state.x[j]:
-            _block(model, state, journal, j, state.reduced[j])
-    state.counts[WORK] += len(model.cliques.index)
-
-
-@hot
-def _linear_change(state: State, j: int) -> float:
-    return float(-state.reduced[j] if state.x[j] else state.reduced[j] - state.blocked[j])
+def _linear_change(model: Model, state: State, j: int) -> float:
+    """Of a move that flips j, counting only the ejection from its one-of-many row."""
+    if state.x[j]:
+        return float(-state.reduced[j])
+    owner = state.owner[model.group[j]] if model.group[j] >= 0 else -1
+    return float(state.reduced[j] - (state.reduced[owner] if owner >= 0 else 0.0))
 
 
 @hot
@@ -279,7 +251,7 @@ def _sorest_row(model: Model, state: State, journal: Journal) -> int:
         rise = _penalty(model, state, i, state.activity[i]) - _penalty(model, state, i, journal.before[i])
         if rise > most:
             sorest, most = i, rise
-    state.counts[WORK] += 4 * state.counts[TOUCHED]
+    state.counts[WORK] += 8 * state.counts[TOUCHED]
     return sorest
 
 
@@ -294,7 +266,7 @@ def _extend(model: Model, state: State, journal: Journal, rules: Rules, limit: f
     length = rows.start[i + 1] - rows.start[i]
     place = below(seed, length)
     lowest, chosen = np.inf, -1
-    state.counts[WORK] += 3 * min(length, SCAN)
+    state.counts[WORK] += 8 * min(length, SCAN)
     for _ in range(min(length, SCAN)):
         place = place + 1 if place + 1 < length else 0
         j = rows.index[rows.start[i] + place]
@@ -308,7 +280,7 @@ def _extend(model: Model, state: State, journal: Journal, rules: Rules, limit: f
             step = model.members.index[k] if leaving else j
             if leaving and step == j:
                 continue
-            hoped = state.sums[LINEAR] + _linear_change(state, step) + after - before
+            hoped = state.sums[LINEAR] + _linear_change(model, state, step) + after - before
             if hoped < limit + rules.hope:
                 _move(model, state, journal, step)
                 energy = state.sums[LINEAR] + state.sums[PENALTY]
@@ -326,13 +298,13 @@ def _extend(model: Model, state: State, journal: Journal, rules: Rules, limit: f
 @hot
 def _reweigh(model: Model, state: State, rules: Rules) -> None:
     for i in range(len(state.weight)):
-        if _is_broken(model, i, state.activity[i]):
+        if is_broken(model.soft, i, state.activity[i]):
             state.weight[i] = min(state.weight[i] * (1 + rules.rise), 1e100)
         elif state.weight[i] * model.soft.largest[i] > rules.heat:
             state.weight[i] *= 1 - rules.fall
     state.counts[WORK] += 2 * len(state.weight)
     for clique in range(len(state.owner) if state.counts[EMPTY] else 0):
-        if model.needed[clique] and state.owner[clique] < 0:  # nothing is blocked by a member of an empty clique
+        if model.needed[clique] and state.owner[clique] < 0:
             more = min(rules.rise * (state.bonus[clique] + rules.heat), 1e100)
             state.bonus[clique] += more
             for j in model.members.index[model.members.start[clique] : model.members.start[clique + 1]]:
@@ -342,12 +314,12 @@ def _reweigh(model: Model, state: State, rules: Rules) -> None:
 @hot
 def _anneal(model: Model, state: State, journal: Journal, rules: Rules, work: int, seed: Seed, best: Record) -> int:
     """Sweep until the work is done, and return the number of sweeps."""
-    n, sweeps, only_cliques = len(state.x), 0, len(state.weight) == 0
+    n, sweeps = len(state.x), 0
     while sweeps == 0 or state.counts[WORK] < work:
         noise = below(seed, len(NOISE))
         for j in range(n):
             limit = rules.heat * NOISE[(noise + j) & NOISE_MASK]
-            if only_cliques and _linear_change(state, j) >= limit or (state.x[j] and model.group[j] >= 0):
+            if state.x[j] and model.group[j] >= 0:
                 continue
             _move(model, state, journal, j)
             for _ in range(rules.depth):

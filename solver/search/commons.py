@@ -1,0 +1,79 @@
+"""What the searchers of one solve share: the beliefs that guide them, and the best points so far."""
+
+import math
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+
+from solver.guide import Guide
+from solver.pool import Source
+from solver.presolve.reduced import Board
+from solver.problem import Bits, Floats, Problem
+from solver.search.crossover import crossover
+from solver.stop import Stop
+
+ELITE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """A guide, with how many variables it doubts and how many it gives some chance of being 1."""
+
+    guide: Guide
+    doubtful: int
+    support: int
+
+    @classmethod
+    def of(cls, guide: Guide, x: Floats, margin: float) -> "Belief":
+        return cls(guide, int(np.count_nonzero((x > margin) & (x < 1 - margin))), int(np.count_nonzero(x > margin)))
+
+
+class Commons:
+    def __init__(self, board: Board, stop: Stop) -> None:
+        self.board, self.stop = board, stop
+        self.problem: Problem = board.problem
+        self.relaxed: Belief | None = None
+        self.relaxed_error = math.inf
+        self.proposed: Belief | None = None
+        self.elite: list[tuple[float, Bits]] = []  # distinct and checked, cheapest first
+        self.confirmations = 0  # independent runs that ended at the cost of the best point
+        self._lock = threading.Lock()
+
+    @property
+    def belief(self) -> Belief:
+        belief = self.relaxed or self.proposed
+        if belief is None:
+            c = self.problem.c
+            return Belief(Guide(-c / (np.abs(c).max() or 1.0), np.zeros(self.problem.m)), len(c), len(c))
+        return belief
+
+    @property
+    def incumbent(self) -> Bits | None:
+        """The best point of this problem. The pool's may be better still, if presolve has cut that one off."""
+        return self.elite[0][1] if self.elite else None
+
+    @property
+    def cost(self) -> float:
+        return self.elite[0][0] if self.elite else math.inf
+
+    def offer(self, x: Bits, source: Source = "search") -> bool:
+        """Pass `x` to the pool, keep it if it is among the best, and say whether it is feasible."""
+        if not self.board.offer(x, source):
+            return False
+        cost = self.problem.cost(x)
+        with self._lock:
+            if cost < self.cost:
+                self.confirmations = 0
+            if not any(cost == other and np.array_equal(x, y) for other, y in self.elite):
+                self.elite = sorted([*self.elite, (cost, x.copy())], key=lambda member: member[0])[:ELITE]
+        return True
+
+    def recombine(self, x: Bits) -> int:
+        """Cross the feasible point `x` with each of the elite, and return the work done."""
+        mates, child = self.elite, x
+        for _, mate in mates:
+            child = crossover(self.problem, mate, child)
+        if self.problem.cost(child) < self.cost:
+            self.offer(child)
+        return len(mates) * (self.problem.n + self.problem.m)

@@ -1,0 +1,40 @@
+"""Making draws feasible without improving them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from solver.check import is_feasible
+from solver.problem import Bits, Floats, Problem
+from solver.search.walks import Kind, kinds_for
+from solver.stop import Stop
+
+STRIDES = 50
+ROUNDS = 6  # of every kind of walk, each four times as long as the last, before a draw is given up
+
+
+def repair(problem: Problem, draws: Iterable[Bits], scores: Floats, seed: int, stop: Stop) -> Iterator[Bits | None]:
+    """For each draw a feasible point near it, or None. The objective plays no part: a flip costs its score's doubt."""
+    rng = np.random.default_rng(seed)
+    kinds = list(kinds_for(problem).values())
+    for draw in draws:
+        if is_feasible(problem, draw):
+            yield draw
+            continue
+        away = 1.0 - 2 * draw
+        distance = replace(problem, c=away * np.logaddexp(0, -away * scores), sense="min", offset=0.0)
+        lengths = (4**attempt * (20_000 + 20 * problem.A.nnz) for attempt in range(ROUNDS))
+        tries = (_walk(distance, kind, draw, length, rng, stop) for length in lengths for kind in kinds if not stop())
+        yield next((x for x in tries if x is not None), None)
+
+
+def _walk(problem: Problem, kind: Kind, draw: Bits, length: int, rng: np.random.Generator, stop: Stop) -> Bits | None:
+    walk, done = kind.begin(problem, np.zeros(problem.m), draw, rng, spread=0.0), 0
+    while done < length and not stop():
+        work = walk.advance(0.5 + 0.5 * done / length, min(length // STRIDES, 1_000_000))
+        stop.spend(work)
+        done += work
+        if walk.best.cost[0] < np.inf:
+            return walk.best.x if is_feasible(problem, walk.best.x) else None
+    return None

@@ -1,0 +1,77 @@
+"""The kinds of walk, and which of them suit a problem."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from solver.problem import Bits, Floats, Problem
+from solver.search.arrays import Record
+from solver.search.commons import Belief
+from solver.search.cores import lowest, rare_core
+from solver.search.dense import Anneal, AnnealSettings, SwapTabu, TabuSettings
+from solver.search.ejection import Ejection, EjectionSettings
+from solver.search.soft import Soft, SoftSettings
+from solver.search.structure import Mask, clique_rows
+from solver.search.weighting import Weighting, WeightingSettings
+
+DENSE = 0.15  # the share of non-zeros from which rows are treated as full
+FEW_ROWS = 64  # up to here, judging every swap of a core pays
+
+
+class Walk(Protocol):
+    best: Record
+
+    def advance(self, progress: float, work: int) -> int:
+        """Move for about `work` at a point of the schedule from 0 (hot) to 1 (cold), and return the work done."""
+
+
+Core = Callable[[Problem, Belief, Floats, Bits, float], Mask]
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A walk with its settings, and the core that it is given."""
+
+    walk: Callable[[Problem, Floats, Bits, np.random.Generator, Any], Walk]
+    settings: Any
+    core: Core  # of the problem, the belief, its scores with some noise, the start, and a factor on the size
+    longest: float = np.inf  # the work after which a new core is worth more than going on
+
+    def begin(self, problem: Problem, prices: Floats, x: Bits, rng: np.random.Generator, spread: float) -> Walk:
+        """Start a walk whose settings are each moved by about `spread`, so that runs fail in different ways."""
+        numbers = {f.name: getattr(self.settings, f.name) for f in fields(self.settings) if f.type is float}
+        moved = {name: value * rng.lognormal(0, spread) for name, value in numbers.items()}
+        return self.walk(problem, prices, x, rng, replace(self.settings, **moved))
+
+
+def doubtful(least: int, times: float) -> Core:
+    def core(problem: Problem, belief: Belief, scores: Floats, x: Bits, factor: float) -> Mask:
+        return lowest(np.abs(scores), round(factor * (least + times * belief.doubtful))) | (x != (scores > 0))
+
+    return core
+
+
+def promising(times: float) -> Core:
+    def core(problem: Problem, belief: Belief, scores: Floats, x: Bits, factor: float) -> Mask:
+        return rare_core(problem, scores, x, round(factor * (40 + times * belief.support)), round(2.5 * factor))
+
+    return core
+
+
+def kinds_for(problem: Problem) -> dict[str, Kind]:
+    """The walks worth trying, the likeliest first."""
+    kinds = {}
+    mixed = problem.A.nnz > 0 and problem.A.data.min() != problem.A.data.max()
+    if problem.A.nnz > DENSE * problem.n * problem.m and mixed:
+        if problem.m <= FEW_ROWS:
+            kinds["swap"] = Kind(SwapTabu, TabuSettings(), doubtful(42, 0.7), longest=4e7)
+        kinds["anneal"] = Kind(Anneal, AnnealSettings(), doubtful(20, 2.5))
+        if problem.A.nnz > 0.5 * problem.n * problem.m and problem.n > 50:
+            return kinds
+    kinds["weighting"] = Kind(Weighting, WeightingSettings(), promising(2.5))
+    kinds["descent"] = Kind(Weighting, WeightingSettings(0.05, rows=8, scan=50, patient=True), promising(5))
+    kinds["soft"] = Kind(Soft, SoftSettings(), promising(5))
+    kinds["ejection"] = Kind(Ejection, EjectionSettings(), promising(3))
+    return kinds
