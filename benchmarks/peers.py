@@ -1,0 +1,103 @@
+"""The solvers that we race, at gap 0. Building a peer's model does not count against its time limit."""
+
+import os
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from solver.cbc import solve_with_cbc
+from solver.problem import Problem
+
+PATIENCE = 60  # seconds by which CBC may overrun and keep its answer
+DECIMALS = 10**6  # CP-SAT takes integer rows only
+
+
+def silence() -> None:
+    """Send this process's output nowhere: Local-MIP has no quiet setting."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+def _rows(problem: Problem) -> Iterator[tuple[float, float, list[int], list[float]]]:
+    A = problem.A
+    for i, (lower, upper) in enumerate(zip(problem.lower.tolist(), problem.upper.tolist(), strict=True)):
+        entries = slice(A.indptr[i], A.indptr[i + 1])
+        yield lower, upper, A.indices[entries].tolist(), A.data[entries].tolist()
+
+
+def cbc(problem: Problem, limit: float) -> ArrayLike | None:
+    return solve_with_cbc(problem, limit, patience=PATIENCE).x
+
+
+def highs(problem: Problem, limit: float) -> ArrayLike | None:
+    import highspy
+
+    solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
+    for option, value in {"output_flag": False, "threads": 2, "mip_rel_gap": 0.0, "time_limit": limit}.items():
+        solver.setOptionValue(option, value)
+    A, n = problem.A, problem.n
+    solver.addVars(n, np.zeros(n), np.ones(n))
+    solver.changeColsCost(n, np.arange(n), problem.costs)
+    solver.changeColsIntegrality(n, np.arange(n), np.full(n, highspy.HighsVarType.kInteger))
+    solver.addRows(problem.m, problem.lower, problem.upper, A.nnz, A.indptr[:-1], A.indices, A.data)
+    solver.run()
+    solution = solver.getSolution()
+    return solution.col_value if solution.value_valid else None  # type: ignore[no-any-return]
+
+
+def scip(problem: Problem, limit: float) -> ArrayLike | None:
+    import pyscipopt
+
+    model = pyscipopt.Model()
+    model.hideOutput()
+    x = [model.addVar(vtype="B", obj=cost) for cost in problem.costs.tolist()]
+    for lower, upper, columns, values in _rows(problem):
+        row = model.addCons(pyscipopt.ExprCons(pyscipopt.Expr(), *(b if np.isfinite(b) else None for b in (lower, upper))))
+        for j, a in zip(columns, values, strict=True):
+            model.addCoefLinear(row, x[j], a)
+    model.setParam("limits/time", limit)
+    model.optimize()
+    return [model.getVal(variable) for variable in x] if model.getNSols() else None
+
+
+def cp_sat(problem: Problem, limit: float) -> ArrayLike | None:
+    from ortools.sat.python import cp_model
+
+    model = cp_model.CpModel()
+    x = [model.new_bool_var("") for _ in range(problem.n)]
+    for lower, upper, columns, values in _rows(problem):
+        scale = 1 if all(a.is_integer() for a in values) else DECIMALS
+        low, high = np.clip([np.ceil(lower * scale - 1e-6), np.floor(upper * scale + 1e-6)], -(2**61), 2**61)
+        row = cp_model.LinearExpr.weighted_sum([x[j] for j in columns], [round(a * scale) for a in values])
+        model.add_linear_constraint(row, int(low), int(high))
+    costs = problem.costs if (problem.costs % 1).any() else problem.costs.astype(np.int64)
+    model.minimize(cp_model.LinearExpr.weighted_sum(x, costs.tolist()))
+    solver = cp_model.CpSolver()
+    solver.parameters.max_time_in_seconds, solver.parameters.num_workers = limit, 8
+    found = solver.solve(model) in (cp_model.OPTIMAL, cp_model.FEASIBLE)
+    return [solver.value(variable) for variable in x] if found else None
+
+
+def local_mip(problem: Problem, limit: float) -> ArrayLike | None:
+    import localmip_py
+
+    builder = localmip_py.ModelBuilder()
+    for j, cost in enumerate(problem.costs.tolist()):
+        builder.add_var(f"x{j}", 0, 1, cost, localmip_py.VarType.binary)
+    for lower, upper, columns, values in _rows(problem):
+        builder.add_con(lower, upper, columns, values)
+    solver = localmip_py.LocalMIP(builder.prepare())
+    solver.set_time_limit(limit)
+    solver.set_log_obj(False)
+    solver.run()
+    return solver.get_solution() if solver.is_feasible() else None  # type: ignore[no-any-return]
+
+
+PEERS: dict[str, Callable[[Problem, float], ArrayLike | None]] = {
+    "CBC": cbc,
+    "HiGHS": highs,
+    "SCIP": scip,
+    "CP-SAT": cp_sat,
+    "Local-MIP": local_mip,
+}
