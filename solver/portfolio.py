@@ -15,6 +15,7 @@ from solver.presolve.reduced import Board
 from solver.problem import Problem
 from solver.schedule import Arm, Schedule
 from solver.search.commons import Belief, Commons
+from solver.search.dives import dives
 from solver.search.relaxation import Relaxation
 from solver.search.runs import Runs
 from solver.search.walks import kinds_for
@@ -34,7 +35,7 @@ def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: S
         commons.offer((board.problem.c < 0).astype(np.int8), "exact")
     else:
         rng = np.random.default_rng(board.pool.options.seed)
-        arms = [*_guides(commons, propose, hints), *_walks(commons, rng), *arms]
+        arms = [*_guides(commons, propose, hints), *_walks(commons, rng), Arm('dives', Steps(dives(commons, rng.spawn(1)[0])), lambda arm: 0.5 if not commons.elite else 0.1), *arms]
     Schedule(arms, board.pool, stop).run(1 if stop.work_limit < math.inf else threads)
     wins = sum(arm.wins for arm in arms)
     paid = {arm.name: arm.wins / wins for arm in arms if arm.wins}
@@ -70,6 +71,8 @@ def _guides(commons: Commons, propose: Callable[[], Guide] | None, hints: Hints)
 def _walks(commons: Commons, rng: np.random.Generator) -> Iterator[Arm]:
     kinds = kinds_for(commons.problem)
     fresh = {name: Runs(commons, kind, rng.spawn(1)[0], warm=False) for name, kind in kinds.items()}
+
+    commons.fresh = fresh  # DEBUG
 
     def behind(name: str) -> int:
         """How many other kinds did better in the longest run that both have made."""

@@ -69,6 +69,11 @@ def loose_bounds(problem: Problem) -> tuple[Floats, Floats, Floats]:
     return _loosen(sparse(problem.A), problem.lower, problem.upper, problem.tolerance)
 
 
+def cost_grain(problem: Problem) -> float:
+    """By how much a point must be cheaper to count as better."""
+    return 1e-9 * float(np.abs(problem.c).max()) if (problem.c % 1).any() else 0.5
+
+
 def members(capacity: int) -> Members:
     return Members(np.zeros(capacity, np.int32), np.full(capacity, -1, np.int32), np.zeros(1, np.int32))
 

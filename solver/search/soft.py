@@ -31,14 +31,14 @@ class Rules(NamedTuple):
 class SoftSettings:
     """Heat and weight are in units of a typical price."""
 
-    hot: float = 0.27
-    cold: float = 0.07
-    weight: float = 0.9
-    rise: float = 0.06
-    stiffen: float = 0.015
-    first_fall: float = 0.06
+    hot: float = 0.75
+    cold: float = 0.14
+    weight: float = 1.7
+    rise: float = 0.016
+    stiffen: float = 0.01
+    first_fall: float = 0.1
     last_fall: float = 0.005
-    trust: float = 0.4  # the share of each price that the margins carry at first; the costs carry the rest
+    trust: float = 0.5  # the share of each price that the margins carry at first; the costs carry the rest
 
 
 class Soft:

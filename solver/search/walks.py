@@ -73,5 +73,7 @@ def kinds_for(problem: Problem) -> dict[str, Kind]:
     kinds["weighting"] = Kind(Weighting, WeightingSettings(), promising(2.5))
     kinds["descent"] = Kind(Weighting, WeightingSettings(0.05, rows=8, scan=50, patient=True), promising(5))
     kinds["soft"] = Kind(Soft, SoftSettings(), promising(5))
+    supple = SoftSettings(hot=0.26, cold=0.03, weight=0.4, rise=0.035, stiffen=0.018, first_fall=0.04, trust=0.3)
+    kinds["supple"] = Kind(Soft, supple, promising(3))
     kinds["ejection"] = Kind(Ejection, EjectionSettings(), promising(3))
     return kinds

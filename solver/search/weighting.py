@@ -11,7 +11,7 @@ import numpy as np
 
 from solver.kernel import hot
 from solver.problem import Bits, Floats, Problem
-from solver.search.arrays import Linear, Members, Record, Seed, below, keep, linear, members, record, seed_from, set_member
+from solver.search.arrays import Linear, Members, Record, Seed, below, cost_grain, keep, linear, members, record, seed_from, set_member
 from solver.search.scores import COST, WORK, Scored, flip, measure, row_units, score_row, scored
 
 HEAVY = 1e6  # the mean weight at which all are scaled back
@@ -57,9 +57,8 @@ class Weighting:
         rate = 1 / (worth.mean() if worth.any() else 2 * np.abs(problem.c).mean() or 1.0)
         self._history = History(1 / unit, np.full(problem.n, -1e9), members(problem.n), np.array([rate, 0.0]))
         _list_costly(self._model, self._point, self._history)
-        grain = 1e-9 * float(np.abs(problem.c).max()) if (problem.c % 1).any() else 0.5
         rows, scan, rest = (max(1, round(count)) for count in (settings.rows, settings.scan, settings.rest))
-        self._rules = Rules(rows, scan, rest, settings.patient, 0.0, grain)
+        self._rules = Rules(rows, scan, rest, settings.patient, 0.0, cost_grain(problem))
         self.best = record(problem.n)
 
     def advance(self, progress: float, work: int) -> int:
