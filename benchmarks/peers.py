@@ -53,7 +53,9 @@ def scip(problem: Problem, limit: float) -> ArrayLike | None:
     model.hideOutput()
     x = [model.addVar(vtype="B", obj=cost) for cost in problem.costs.tolist()]
     for lower, upper, columns, values in _rows(problem):
-        row = model.addCons(pyscipopt.ExprCons(pyscipopt.Expr(), *(b if np.isfinite(b) else None for b in (lower, upper))))
+        row = model.addCons(
+            pyscipopt.ExprCons(pyscipopt.Expr(), *(b if np.isfinite(b) else None for b in (lower, upper)))
+        )
         for j, a in zip(columns, values, strict=True):
             model.addCoefLinear(row, x[j], a)
     model.setParam("limits/time", limit)

@@ -54,7 +54,9 @@ def ours(client: httpx.Client, problem: Problem, limit: float, model: str) -> tu
     return checked_value(problem, reply["x"]), seconds, reply["status"]
 
 
-def race(arguments: argparse.Namespace, suite: str, client: httpx.Client, peers: ProcessPoolExecutor) -> Iterator[Result]:
+def race(
+    arguments: argparse.Namespace, suite: str, client: httpx.Client, peers: ProcessPoolExecutor
+) -> Iterator[Result]:
     path: Path = arguments.results
     lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
     earlier = {(r.problem, r.solver, r.limit): r for r in (Result(**json.loads(line)) for line in lines)}

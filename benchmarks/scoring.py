@@ -31,7 +31,9 @@ class Result:
 def gap(value: float | None, best: float | None) -> float:
     if value is None or best is None:
         return 1.0
-    return 0.0 if math.isclose(value, best, rel_tol=PUBLISHED_DIGITS) else abs(value - best) / max(abs(value), abs(best))
+    return (
+        0.0 if math.isclose(value, best, rel_tol=PUBLISHED_DIGITS) else abs(value - best) / max(abs(value), abs(best))
+    )
 
 
 def typical(gaps: Iterable[float]) -> float:

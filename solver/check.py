@@ -77,11 +77,15 @@ def _judge_rows(
     verdicts = np.empty(len(lower), np.int8)
     for i in range(len(lower)):
         high, low, size, integers = 0.0, 0.0, 0.0, True
-        for k in range(start[i], start[i + 1]):
+        for k in range(np.uint32(start[i]), np.uint32(start[i + 1])):
             integers &= value[k] == np.floor(value[k])
-            if x[index[k]]:
-                high, low = add_exactly(high, low, value[k])
-                size += abs(value[k])
+            term = value[k] * x[np.uint32(index[k])]
+            high += term
+            size += abs(term)
+        if not integers or size >= 2.0**53:  # the plain sum may have been rounded
+            high = 0.0
+            for k in range(start[i], start[i + 1]):
+                high, low = add_exactly(high, low, value[k] * x[np.uint32(index[k])])
         terms = start[i + 1] - start[i]
         verdicts[i] = max(
             _judge_bound(high, low, size, terms, integers, upper[i], tolerance),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 import numpy as np
 from scipy.special import expit
@@ -14,15 +15,16 @@ from solver.presolve import presolve
 from solver.presolve.reduced import Board
 from solver.problem import Problem
 from solver.schedule import Arm, Schedule
-from solver.search.commons import Belief, Commons
+from solver.search.commons import ROUGH, Belief, Commons
+from solver.search.cores import rare_core
 from solver.search.dives import dives
 from solver.search.relaxation import Relaxation
 from solver.search.runs import Runs
-from solver.search.walks import kinds_for
+from solver.search.walks import KINDS, kinds_for
 from solver.searcher import Steps
 from solver.stop import Stop
 
-ROUGH, CONVERGED = 1e-2, 1e-5  # errors of the relaxation
+CONVERGED = 1e-5  # the error of the relaxation
 
 
 def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: Stop, threads: int) -> Lessons:
@@ -35,11 +37,10 @@ def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: S
         commons.offer((board.problem.c < 0).astype(np.int8), "exact")
     else:
         rng = np.random.default_rng(board.pool.options.seed)
-        arms = [*_guides(commons, propose, hints), *_walks(commons, rng), Arm('dives', Steps(dives(commons, rng.spawn(1)[0])), lambda arm: 0.5 if not commons.elite else 0.1), *arms]
-    Schedule(arms, board.pool, stop).run(1 if stop.work_limit < math.inf else threads)
+        arms = [*_guides(commons, propose, hints), *_walks(commons, rng), *arms]
+    Schedule(arms, board.pool, stop).run(1 if stop.counted else threads)
     wins = sum(arm.wins for arm in arms)
     paid = {arm.name: arm.wins / wins for arm in arms if arm.wins}
-    commons.arms = arms; board.pool.commons = commons  # DEBUG
     return Lessons(commons.belief.guide.prices, paid)
 
 
@@ -61,7 +62,7 @@ def _guides(commons: Commons, propose: Callable[[], Guide] | None, hints: Hints)
         yield 50 * commons.problem.A.nnz
 
     def relaxation_share(arm: Arm) -> float:
-        return (8 if commons.relaxed_error > ROUGH / 10 else 0.5) / (1 + (arm.spent / 5e7) ** 2)
+        return (20 if commons.relaxed_error > ROUGH / 5 else 0.5) / (1 + (commons.stop.progress / 0.15) ** 4)
 
     yield Arm("relaxation", Steps(relax()), relaxation_share)
     if propose is not None:
@@ -69,26 +70,43 @@ def _guides(commons: Commons, propose: Callable[[], Guide] | None, hints: Hints)
 
 
 def _walks(commons: Commons, rng: np.random.Generator) -> Iterator[Arm]:
-    kinds = kinds_for(commons.problem)
-    fresh = {name: Runs(commons, kind, rng.spawn(1)[0], warm=False) for name, kind in kinds.items()}
+    favourites, others = kinds_for(commons.problem)
+    fresh = {name: Runs(commons, KINDS[name], rng.spawn(1)[0], warm=False) for name in favourites + others}
 
-    commons.fresh = fresh  # DEBUG
+    def beats(rival: str, name: str) -> bool:
+        """In the longest run that both have made. Short runs favour greed, so they cannot unseat a favourite."""
+        theirs, own = fresh[rival].results, fresh[name].results
+        runs = min(len(theirs), len(own))
+        if (rival in favourites) != (name in favourites) and (runs < 3 or theirs[runs - 1] == own[runs - 1]):
+            return rival in favourites
+        return runs > 1 and theirs[runs - 1] < own[runs - 1]
 
-    def behind(name: str) -> int:
-        """How many other kinds did better in the longest run that both have made."""
-        own = fresh[name].results
-        levels = ((min(len(own), len(other.results)) - 1, other.results) for other in fresh.values())
-        return sum(level >= 1 and results[level] < own[level] for level, results in levels)
+    def share(name: str) -> float:
+        return max(0.25 ** sum(beats(rival, name) for rival in fresh), 0.02) * (1 if name in favourites else 0.3)
 
-    for name, kind in kinds.items():
-        yield Arm(name, Steps(fresh[name]), lambda arm: 0.25 ** behind(arm.name))
-        warm = Steps(Runs(commons, kind, rng.spawn(1)[0], warm=True))
-        yield Arm(f"warm {name}", warm, lambda arm, name=name: 0.7 * 0.1 ** behind(name) * (len(fresh[name].results) > 1))
+    for name, runs in fresh.items():
+        yield Arm(name, Steps(runs), lambda arm: share(arm.name))
+        warm = Steps(Runs(commons, KINDS[name], rng.spawn(1)[0], warm=True))
+        yield Arm(f"warm {name}", warm, lambda arm, name=name: (share(name) > 0.2) * share(name) ** 2)
+    if "descent" in fresh:
+        yield Arm(
+            "dives",
+            Steps(dives(commons, rng.spawn(1)[0])),
+            lambda arm: (0.02 if others else 0.3) * (1 if commons.elite else 3),
+        )
 
 
 def warm_up() -> None:
     """Compile or load every kernel of the search."""
-    rng = np.random.default_rng(0)
+    rng, options = np.random.default_rng(0), Options()
     problem = Problem.build(-rng.integers(1, 99, 40), rng.integers(1, 99, (4, 40)), upper=900)
-    options, stop = Options(), Stop(math.inf, work_limit=20_000_000)
-    run(Board(presolve(problem, options, stop), Pool(problem, options, stop)), None, Hints(), stop, 1)
+    stop = Stop(math.inf, work_limit=1)
+    commons = Commons(Board(presolve(problem, options, stop), Pool(problem, options, stop)), stop)
+    relaxation = Relaxation(commons.problem)
+    relaxation.advance()
+    commons.offer(np.zeros(commons.problem.n, np.int8))
+    commons.recombine(commons.elite[0][1])
+    kinds_for(commons.problem)
+    for steps in [*(Runs(commons, kind, rng, warm=True) for kind in KINDS.values()), dives(commons, rng)]:
+        list(islice(steps, 3))
+    rare_core(problem, problem.c, commons.elite[0][1], 1, 1)

@@ -1,6 +1,5 @@
 """Sharing threads among searchers."""
 
-import math
 import threading
 import time
 from collections.abc import Callable
@@ -9,10 +8,9 @@ from dataclasses import dataclass
 
 from solver.pool import Pool
 from solver.searcher import Searcher
-from solver.stop import Stop
+from solver.stop import WORK_A_SECOND, Stop
 
 SLICE = 1_000_000  # work between looks at the deadline
-WORK_A_SECOND = 1e9
 
 
 @dataclass(eq=False)
@@ -77,7 +75,7 @@ class Schedule:
         work = max(arm.searcher.step(SLICE), 1000)
         with self._lock:
             self._stop.spend(work)
-            spent = work if self._stop.work_limit < math.inf else (time.monotonic() - began) * WORK_A_SECOND
+            spent = work if self._stop.counted else (time.monotonic() - began) * WORK_A_SECOND
             arm.spent += spent
             arm.due += spent / share
             if self._pool.cost < cost:

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+WORK_A_SECOND = 1e9  # roughly, on one core
+
 
 @dataclass
 class Stop:
@@ -31,7 +33,15 @@ class Stop:
     @property
     def progress(self) -> float:
         """The share of the solve that is over. Under a work limit the clock plays no part, so that runs repeat."""
-        return self.work / self.work_limit if self.work_limit < math.inf else self.elapsed / self.time_limit
+        return self.share_of(self.work) if self.counted else self.elapsed / self.time_limit
+
+    @property
+    def counted(self) -> bool:
+        return self.work_limit < math.inf
+
+    def share_of(self, work: float) -> float:
+        """The progress that this much work stands for."""
+        return work / (self.work_limit if self.counted else self.time_limit * WORK_A_SECOND)
 
     def spend(self, work: int) -> None:
         self.work += work

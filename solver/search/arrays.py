@@ -54,9 +54,7 @@ class Record(NamedTuple):
 
 
 def sparse(matrix: csr_array | csc_array) -> Sparse:
-    return Sparse(
-        matrix.indptr.astype(np.int32, copy=False), matrix.indices.astype(np.int32, copy=False), matrix.data
-    )
+    return Sparse(matrix.indptr.astype(np.int32, copy=False), matrix.indices.astype(np.int32, copy=False), matrix.data)
 
 
 def linear(problem: Problem) -> Linear:

@@ -14,6 +14,8 @@ from solver.search.crossover import crossover
 from solver.stop import Stop
 
 ELITE = 8
+ROUGH = 1e-2  # the error from which the relaxation is a useful guide
+LONGEST_WAIT = 0.25  # for a guide, as a share of the solve
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,11 @@ class Commons:
             c = self.problem.c
             return Belief(Guide(-c / (np.abs(c).max() or 1.0), np.zeros(self.problem.m)), len(c), len(c))
         return belief
+
+    @property
+    def informed(self) -> bool:
+        """Whether the belief is good enough, or time short enough, to begin runs of any length."""
+        return self.proposed is not None or self.relaxed_error < ROUGH or self.stop.progress > LONGEST_WAIT
 
     @property
     def incumbent(self) -> Bits | None:

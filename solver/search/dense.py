@@ -119,7 +119,10 @@ class Anneal(DenseWalk):
         settings, sweeps = self._settings, max(1, work // self._sweep_work)
         heat = self.price_norm * settings.hot * (settings.cold / settings.hot) ** progress
         fall = settings.first_fall * (settings.last_fall / settings.first_fall) ** progress
-        _anneal(self.table, self.state, Pull(settings.weight, settings.rise, fall), heat, sweeps, self._seed, self.best)
+        # Near the end, a run that has seen no feasible point gives up ever more of its objective to find one.
+        urgency = 1.0 if self.best.cost[0] < np.inf else min(1.0, 8 * (1 - progress) + 0.01)
+        pull = Pull(settings.weight / urgency, settings.rise, fall * urgency)
+        _anneal(self.table, self.state, pull, heat / urgency, sweeps, self._seed, self.best)
         return sweeps * self._sweep_work
 
 

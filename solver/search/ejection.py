@@ -98,7 +98,9 @@ class Ejection:
         members = problem.A[hard]
         members.data = np.ones(members.nnz)
         self._cliques = members.T.tocsr()
-        soft = Problem(problem.c, problem.A[rest], problem.lower[rest], problem.upper[rest], tolerance=problem.tolerance)
+        soft = Problem(
+            problem.c, problem.A[rest], problem.lower[rest], problem.upper[rest], tolerance=problem.tolerance
+        )
         group = np.full(n, -1, np.int32)
         owning = np.repeat(np.arange(members.shape[0]), np.diff(members.indptr))
         group[members.indices[needed[hard][owning]]] = owning[needed[hard][owning]]
@@ -134,8 +136,9 @@ class Ejection:
     def advance(self, progress: float, work: int) -> int:
         settings, state = self._settings, self._state
         fall = settings.first_fall * (settings.last_fall / settings.first_fall) ** progress
-        heat = self._heat * min(1.0, 20 * (1 - progress) + 0.02)  # the last twentieth quenches
-        rules = Rules(heat, settings.rise, settings.rise * fall, round(settings.depth), settings.hope * heat)
+        ending = min(1.0, 20 * (1 - progress) + 0.02)  # the last twentieth cools and tightens
+        heat, rise = self._heat * ending, settings.rise / ending
+        rules = Rules(heat, rise, settings.rise * fall * ending, round(settings.depth), settings.hope * heat)
         state.counts[WORK] = state.counts[UPHILL] = 0
         sweeps = _anneal(self._model, state, self._journal, rules, work, self._seed, self.best)
         self._sweeps_priced += sweeps
@@ -182,7 +185,9 @@ def _toggle(model: Model, state: State, journal: Journal, j: int) -> None:
         new = state.activity[i] = old + sign * columns.value[k]
         state.sums[PENALTY] += _penalty(model, state, i, new) - _penalty(model, state, i, old)
         state.counts[BROKEN] += int(is_broken(model.soft, i, new)) - int(is_broken(model.soft, i, old))
-    state.counts[WORK] += 20 + 3 * (model.cliques.start[j + 1] - model.cliques.start[j]) + 12 * (columns.start[j + 1] - columns.start[j])
+    state.counts[WORK] += (
+        20 + 3 * (model.cliques.start[j + 1] - model.cliques.start[j]) + 12 * (columns.start[j + 1] - columns.start[j])
+    )
 
 
 @hot

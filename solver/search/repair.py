@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from solver.check import is_feasible
 from solver.problem import Bits, Floats, Problem
-from solver.search.walks import Kind, kinds_for
+from solver.search.walks import KINDS, Kind, kinds_for
 from solver.stop import Stop
 
+TINY = ("descent", "weighting")  # which flip only to mend a row, and so stay nearest to the draw
 STRIDES = 50
 ROUNDS = 6  # of every kind of walk, each four times as long as the last, before a draw is given up
 
@@ -17,11 +19,12 @@ ROUNDS = 6  # of every kind of walk, each four times as long as the last, before
 def repair(problem: Problem, draws: Iterable[Bits], scores: Floats, seed: int, stop: Stop) -> Iterator[Bits | None]:
     """For each draw a feasible point near it, or None. The objective plays no part: a flip costs its score's doubt."""
     rng = np.random.default_rng(seed)
-    kinds = list(kinds_for(problem).values())
+    kinds: list[Kind] = []
     for draw in draws:
         if is_feasible(problem, draw):
             yield draw
             continue
+        kinds = kinds or [KINDS[name] for name in (TINY if problem.A.nnz < 1000 else chain(*kinds_for(problem)))]
         away = 1.0 - 2 * draw
         distance = replace(problem, c=away * np.logaddexp(0, -away * scores), sense="min", offset=0.0)
         lengths = (4**attempt * (20_000 + 20 * problem.A.nnz) for attempt in range(ROUNDS))

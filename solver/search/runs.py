@@ -28,44 +28,51 @@ class Runs:
 
     def __iter__(self) -> Iterator[int]:
         commons, stop = self._commons, self._commons.stop
-        length = float(FIRST_RUN + 4 * commons.problem.A.nnz)
+        length = float(FIRST_RUN + 6 * commons.problem.A.nnz)
         while True:
-            began = stop.progress
+            began, informed = stop.progress, commons.informed
             cost = yield from self._run(length, last=False)
+            if not informed:
+                continue
             self.results.append(min([cost, *self.results[-1:]]))
-            self._width = min(1.5 * self._width, 1e6) if cost == math.inf else max(self._width / 1.2, 1.0)
+            self._width = min(1.3 * self._width, 1e6) if cost == math.inf else max(self._width / 1.3, 1.0)
             if length < self._kind.longest:
                 length *= GROWTH
-                if GROWTH * (stop.progress - began) > 0.4 * (1 - stop.progress):
+                if GROWTH * (stop.progress - began) > 0.3 * (1 - stop.progress):
                     yield from self._run(length, last=True)
 
     def _run(self, length: float, last: bool) -> Generator[int, None, float]:
-        """One run, which is stretched or squeezed to end with the solve if it is the `last`."""
+        """One run, which is stretched to end with the solve if it is the `last`, and squeezed if it would not."""
         commons, stop = self._commons, self._commons.stop
-        warm = self._warm and commons.incumbent is not None
+        warm, informed, known = self._warm and commons.incumbent is not None, commons.informed, commons.cost
+        check = commons.problem.A.nnz + 5 * commons.problem.n + 20_000  # the work of one offer
         part, walk = self._begin(warm)
-        yield 3 * commons.problem.A.nnz + 10 * commons.problem.n + 100_000
+        yield 6 * check
         if walk is None:
             return math.inf
         first = self._rng.uniform(*REHEAT) if warm else 0.0
-        began, done, share, offered = stop.progress, 0, 0.0, math.inf
-        while share < 1:
-            work = walk.advance(first + (1 - first) * share, int(min(length / STRIDES, LONGEST_STRIDE)))
-            done += work
-            share = max(0 if last else done / length, (stop.progress - began) / max(0.995 - began, 1e-9))
-            if walk.best.cost[0] < min(offered, commons.cost - part.problem.offset):
-                offered = walk.best.cost[0]
-                commons.offer(part.whole(walk.best.x))
-            yield work
-        if walk.best.cost[0] == math.inf:
+        began, end = stop.progress, 0.997 - stop.share_of(5 * check)
+        done, share, offered, offered_at = 0, 0.0, math.inf, -math.inf
+        try:
+            while share < 1 and informed == commons.informed:
+                work = walk.advance(first + (1 - first) * share, int(min(length / STRIDES, LONGEST_STRIDE)))
+                done += work
+                timed = (stop.progress - began) / (end - began) if end > began else 0.0
+                share = max(0.0 if last and end > began else done / length, timed)
+                better = walk.best.cost[0] < min(offered, commons.cost - part.problem.offset)
+                if better and done - offered_at > 20 * check:
+                    offered, offered_at = walk.best.cost[0], done
+                    commons.offer(part.whole(walk.best.x))
+                yield work
+        finally:
+            x = part.whole(walk.best.x)
+            feasible = walk.best.cost[0] < math.inf and commons.offer(x)
+        if not feasible:
             return math.inf
-        x = part.whole(walk.best.x)
         cost = commons.problem.cost(x)
-        if not warm and cost == commons.cost and offered == math.inf:
+        if not warm and cost == known == commons.cost:
             commons.confirmations += 1
-        if not commons.offer(x):
-            return math.inf
-        yield commons.recombine(x)
+        yield commons.recombine(x) + check
         return cost
 
     def _begin(self, warm: bool) -> tuple[Part, Walk | None]:

@@ -25,7 +25,9 @@ class Scored(NamedTuple):
 
 
 def scored(problem: Problem, model: Linear, x: Bits, margin: Floats, weight: Floats, squared: bool) -> Scored:
-    point = Scored(x.copy(), problem.A @ x, margin, weight, squared, np.zeros(problem.n), members(problem.m), np.zeros(2))
+    point = Scored(
+        x.copy(), problem.A @ x, margin, weight, squared, np.zeros(problem.n), members(problem.m), np.zeros(2)
+    )
     measure(model, point)
     return point
 

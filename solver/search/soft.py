@@ -62,8 +62,9 @@ class Soft:
         settings = self._settings
         heat = settings.hot * (settings.cold / settings.hot) ** progress
         fall = settings.first_fall * (settings.last_fall / settings.first_fall) ** progress
-        ending = min(1.0, 20 * (1 - progress))  # the last twentieth cools and tightens until no row is broken
-        rules = self._rules._replace(heat=heat * ending, fall=fall * ending)
+        ending = min(1.0, 20 * (1 - progress) + 0.02)  # the last twentieth cools and tightens until no row is broken
+        rise, stiffen = settings.rise / ending, settings.stiffen / ending
+        rules = self._rules._replace(heat=heat * ending, rise=rise, stiffen=stiffen, fall=fall * ending**2)
         self._point.sums[WORK] = 0
         self._sweeps = _anneal(self._model, self._point, rules, self._sweeps, work, self._seed, self.best)
         return int(self._point.sums[WORK])
@@ -85,7 +86,9 @@ def _ease(model: Linear, point: Scored, rules: Rules) -> None:
         if point.broken.place[i] < 0:
             point.weight[i] = max(point.weight[i] * (1 - rules.stiffen * fall), rules.least[i])
             if is_broken(model, i, point.activity[i] + point.margin[i]):
-                point.margin[i] -= np.sign(point.margin[i]) * min(rules.rise * fall * rules.unit[i], abs(point.margin[i]))
+                point.margin[i] -= np.sign(point.margin[i]) * min(
+                    rules.rise * fall * rules.unit[i], abs(point.margin[i])
+                )
     measure(model, point)
 
 

@@ -1,5 +1,7 @@
 """Kinds of row, recognised from the numbers alone."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,39 @@ from solver.problem import Floats, Problem
 from solver.search.arrays import Sparse, sparse
 
 Mask = NDArray[np.bool_]
+
+DENSE = 0.15  # the share of non-zeros from which rows are treated as full
+NEARLY_ALL = 0.95
+
+
+@dataclass(frozen=True)
+class Shape:
+    density: float
+    dense: bool  # and with more than one value, so that it is no set system
+    one_signed: bool
+    cliques_only: bool  # nearly all rows say "at most one" or "exactly one"
+    choices: bool  # some say "exactly one"
+    covers_only: bool  # nearly all rows need a sum of positive terms to reach a bound, or the mirror image of that
+    assignment: bool  # nearly every variable is in exactly one "exactly one" row, and in a few rows of other kinds
+
+
+def shape_of(problem: Problem) -> Shape:
+    A = problem.A
+    least, most = (float(A.data.min()), float(A.data.max())) if A.nnz else (0.0, 0.0)
+    density = A.nnz / max(problem.n * problem.m, 1)
+    clique, needed = clique_rows(problem)
+    lengths = np.diff(A.indptr)
+    covering = ~np.isfinite(problem.upper if least >= 0 else problem.lower) & (least * most >= 0)
+    chosen = np.bincount(A[needed].indices, minlength=problem.n) if needed.any() else np.zeros(problem.n)
+    return Shape(
+        density,
+        dense=density > DENSE and least != most,
+        one_signed=least * most >= 0,
+        cliques_only=lengths[clique].sum() >= NEARLY_ALL * A.nnz,
+        choices=bool(needed.any()),
+        covers_only=lengths[covering].sum() >= NEARLY_ALL * A.nnz,
+        assignment=(chosen == 1).mean() >= NEARLY_ALL and A.nnz < 6 * problem.n and np.array_equal(clique, needed),
+    )
 
 
 def clique_rows(problem: Problem) -> tuple[Mask, Mask]:

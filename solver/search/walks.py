@@ -13,10 +13,9 @@ from solver.search.cores import lowest, rare_core
 from solver.search.dense import Anneal, AnnealSettings, SwapTabu, TabuSettings
 from solver.search.ejection import Ejection, EjectionSettings
 from solver.search.soft import Soft, SoftSettings
-from solver.search.structure import Mask, clique_rows
+from solver.search.structure import Mask, shape_of
 from solver.search.weighting import Weighting, WeightingSettings
 
-DENSE = 0.15  # the share of non-zeros from which rows are treated as full
 FEW_ROWS = 64  # up to here, judging every swap of a core pays
 
 
@@ -60,20 +59,31 @@ def promising(times: float) -> Core:
     return core
 
 
-def kinds_for(problem: Problem) -> dict[str, Kind]:
-    """The walks worth trying, the likeliest first."""
-    kinds = {}
-    mixed = problem.A.nnz > 0 and problem.A.data.min() != problem.A.data.max()
-    if problem.A.nnz > DENSE * problem.n * problem.m and mixed:
-        if problem.m <= FEW_ROWS:
-            kinds["swap"] = Kind(SwapTabu, TabuSettings(), doubtful(42, 0.7), longest=4e7)
-        kinds["anneal"] = Kind(Anneal, AnnealSettings(), doubtful(20, 2.5))
-        if problem.A.nnz > 0.5 * problem.n * problem.m and problem.n > 50:
-            return kinds
-    kinds["weighting"] = Kind(Weighting, WeightingSettings(), promising(2.5))
-    kinds["descent"] = Kind(Weighting, WeightingSettings(0.05, rows=8, scan=50, patient=True), promising(5))
-    kinds["soft"] = Kind(Soft, SoftSettings(), promising(5))
-    supple = SoftSettings(hot=0.26, cold=0.03, weight=0.4, rise=0.035, stiffen=0.018, first_fall=0.04, trust=0.3)
-    kinds["supple"] = Kind(Soft, supple, promising(3))
-    kinds["ejection"] = Kind(Ejection, EjectionSettings(), promising(3))
-    return kinds
+KINDS = {
+    "swap": Kind(SwapTabu, TabuSettings(), doubtful(42, 0.7), longest=4e7),
+    "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.5)),
+    "descent": Kind(Weighting, WeightingSettings(pace=0.05, rows=8, scan=50, patient=True), promising(4)),
+    "weighting": Kind(Weighting, WeightingSettings(), promising(2.5)),
+    "stiff": Kind(Soft, SoftSettings(), promising(5)),
+    "supple": Kind(Soft, SoftSettings(hot=0.26, cold=0.03, weight=0.4, rise=0.035, trust=0.3), promising(3)),
+    "ejection": Kind(Ejection, EjectionSettings(), promising(3)),
+}
+SPARSE = ("descent", "weighting", "stiff", "supple", "ejection")
+
+
+def kinds_for(problem: Problem) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The kinds of walk that the rows call for, and the others that are worth a little time."""
+    shape = shape_of(problem)
+    if shape.dense:
+        dense = ("swap", "anneal") if problem.m <= FEW_ROWS else ("anneal",)
+        if shape.density > 0.5 and problem.n > 50:
+            return (dense[:1], dense[1:]) if shape.one_signed else (dense, ())
+        return (*dense, *SPARSE), ()
+    favourites: tuple[str, ...] = SPARSE
+    if shape.cliques_only and not shape.choices:
+        favourites = ("stiff",)
+    elif shape.covers_only:
+        favourites = ("weighting", "supple")
+    elif shape.assignment:
+        favourites = ("ejection",)
+    return favourites, tuple(name for name in SPARSE if name not in favourites)

@@ -11,7 +11,20 @@ import numpy as np
 
 from solver.kernel import hot
 from solver.problem import Bits, Floats, Problem
-from solver.search.arrays import Linear, Members, Record, Seed, below, cost_grain, keep, linear, members, record, seed_from, set_member
+from solver.search.arrays import (
+    Linear,
+    Members,
+    Record,
+    Seed,
+    below,
+    cost_grain,
+    keep,
+    linear,
+    members,
+    record,
+    seed_from,
+    set_member,
+)
 from solver.search.scores import COST, WORK, Scored, flip, measure, row_units, score_row, scored
 
 HEAVY = 1e6  # the mean weight at which all are scaled back
