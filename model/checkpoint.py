@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from model.controller import Controller
 
 SHIPPED = Path(__file__).parent / "checkpoints"
+HALVED = 10_000  # an array of more numbers than this is kept as float16
 
-# Each core's network, a torch module that takes no arguments, and its controller's key size and width.
+# Each core's network, a torch module, and its controller's key size and width.
 ARCHITECTURES: dict[Core, tuple[str, int, int]] = {
     "graph": ("model.graph.network:GraphNetwork", 0, 24),
     "paper": ("model.paper.network:PaperNetwork", 128, 200),
@@ -34,7 +35,7 @@ class Checkpoint:
 
     @classmethod
     def of(cls, core: Core, modules: "nn.ModuleDict", recipe: dict[str, Any]) -> "Checkpoint":
-        return cls(core, {name: tensor.numpy().copy() for name, tensor in modules.state_dict().items()}, recipe)
+        return cls(core, weights_of(modules), recipe)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Checkpoint":
@@ -71,6 +72,10 @@ class Checkpoint:
         return controller
 
 
+def weights_of(module: "nn.Module") -> Arrays:
+    return {name: (t.half() if t.numel() > HALVED else t.clone()).numpy() for name, t in module.state_dict().items()}
+
+
 def untrained_modules(core: Core) -> "nn.ModuleDict":
     """A network and a controller, in evaluation mode, with weights drawn from torch's global generator."""
     import torch
@@ -78,9 +83,10 @@ def untrained_modules(core: Core) -> "nn.ModuleDict":
     from model.controller import Controller
 
     torch.set_num_threads(1)  # beside a busy search, a second thread makes a pass many times slower
-    network, key_size, width = ARCHITECTURES[core]
-    modules = {"network": pkgutil.resolve_name(network)(), "controller": Controller(key_size, width)}
-    return torch.nn.ModuleDict(modules).eval()
+    name, key_size, width = ARCHITECTURES[core]
+    build, controller = pkgutil.resolve_name(name), Controller(key_size, width)
+    network = build(controller) if core == "paper" else build()  # the paper's lets the controller act before it reads
+    return torch.nn.ModuleDict({"network": network, "controller": controller}).eval()
 
 
 def shipped_path(core: Core) -> Path:

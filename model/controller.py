@@ -1,5 +1,7 @@
 """The memory controller: a deep Q-network that picks one of the five actions for each fragment."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -91,3 +93,10 @@ class Controller(nn.Module):
         """Act on a request's fragment. The window is left as it is: `Bank.seen` moves it."""
         bank, state = observe(bank, fragment)
         return bank.after(self.choose(state), fragment)
+
+    def session(self, bank: Bank, fragments: Iterable[Fragment]) -> list[Bank]:
+        """See and act on each fragment in turn. Gives the bank as it was, and then as each fragment left it."""
+        banks = [bank]
+        for fragment in fragments:
+            banks.append(self.step(banks[-1].seen(fragment), fragment))
+        return banks

@@ -12,6 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils import clip_grad_norm_
 
 from model.bank import Bank
+from model.controller import Controller
 from model.families import Series, classic, series
 from model.families.mixture import count, random_family
 from model.fragment import Fragment
@@ -60,6 +61,7 @@ class GraphCourse(Course):
         self.scaled = cache(Scaled.of)
         self.outcomes: dict[tuple[Example, Fragment | None], float] = {}
         self.rng = np.random.default_rng(recipe.seed)
+        self.bank = Bank("graph", (None,) * recipe.slots)  # never cleared between batches
 
     @staticmethod
     def draw(rng: Generator) -> tuple[Series, int]:
@@ -104,12 +106,12 @@ class GraphCourse(Course):
     def fragment(self, example: Example) -> Fragment:
         return example.fragment
 
-    def reward(self, example: Example, bank: Bank) -> float:
+    def reward(self, acted_on: Example, following: Example, bank: Bank) -> float:
         """Outcomes are replayed: an example is solved once for each fragment that it finds the closest."""
-        read, _, _ = shortlist(bank, example.fragment.signature)
+        read, _, _ = shortlist(bank, following.fragment.signature)
         if not read:
             return 0.0
-        return float(self._outcome(example, read[0], bank) < self._outcome(example, None, None))
+        return float(self._outcome(following, read[0], bank) < self._outcome(following, None, None))
 
     def _outcome(self, example: Example, closest: Fragment | None, bank: Bank | None) -> float:
         if (example, closest) not in self.outcomes:
@@ -117,7 +119,8 @@ class GraphCourse(Course):
             self.outcomes[example, closest] = answer(example.problem, options, self.network, bank, stop).pool.cost
         return self.outcomes[example, closest]
 
-    def learn(self, batch: Sequence[Example], banks: Sequence[Bank], done: float) -> None:
+    def learn(self, batch: Sequence[Example], controller: Controller, done: float) -> None:
+        *banks, self.bank = controller.session(self.bank, [example.fragment for example in batch])
         graph = Graph([self.scaled(example.problem) for example in batch])
         votes = [self.network.read(self._recall(e, bank), e.problem.n) for e, bank in zip(batch, banks, strict=True)]
         labels = torch.from_numpy(np.concatenate([example.label for example in batch])).float()

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from numpy.random import Generator
 
 from model.bank import SLOTS, Bank, Core
+from model.controller import Controller
 from model.families import Series
 from model.fragment import NOTHING, Fragment
 from model.signature import Signature
@@ -77,12 +78,12 @@ class Course(ABC):
         return example.fragment.with_key(self.network.encode(example.problem))
 
     @abstractmethod
-    def reward(self, example: Example, bank: Bank) -> float:
-        """1 if the answer with this memory is better than with an empty one, else 0."""
+    def reward(self, acted_on: Example, following: Example, bank: Bank) -> float:
+        """1 if the example that first reads `bank`, which an action left, does better than with an empty one."""
 
     @abstractmethod
-    def learn(self, batch: Sequence[Example], banks: Sequence[Bank], done: float) -> None:
-        """One step of the network's optimiser, where each example reads the bank that it met."""
+    def learn(self, batch: Sequence[Example], controller: Controller, done: float) -> None:
+        """One step of the network's optimiser, with the controller filling the memory as the examples go by."""
 
 
 def course_for(core: Core) -> type[Course]:
