@@ -1,0 +1,45 @@
+"""A request's problem as it arrived. In this form it goes to a solver process, and into the database."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import msgspec
+import zstandard
+
+from app.parsing import (
+    CompareOptions,
+    FileOptions,
+    JobOptions,
+    RequestLimits,
+    SolveOptions,
+    SolveRequest,
+    parse_body,
+    parse_file,
+)
+
+SMALL_BYTES = 2**14  # JSON of this size is read in about 0.1 ms
+OPTIONS = {"solve": SolveOptions, "compare": CompareOptions, "job": JobOptions, "file": FileOptions}
+
+
+@dataclass(frozen=True)
+class Submission:
+    data: bytes
+    kind: Literal["solve", "compare", "job", "file"] = "solve"
+    file_name: str = ""
+    query: dict[str, Any] = field(default_factory=dict)  # a file's options, only those that were given
+
+    @property
+    def small(self) -> bool:
+        return len(self.data) <= SMALL_BYTES
+
+    def parse(self, limits: RequestLimits) -> SolveRequest:
+        if self.kind == "file":
+            return parse_file(self.data, self.file_name, FileOptions.checked(self.query), limits)
+        return parse_body(self.data, limits, OPTIONS[self.kind])
+
+    def to_bytes(self) -> bytes:
+        return zstandard.compress(msgspec.msgpack.encode(self), level=1)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Submission":
+        return msgspec.msgpack.decode(zstandard.decompress(data), type=cls)
