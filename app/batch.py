@@ -1,0 +1,53 @@
+"""Many requests in one: as many at a time as there are CPUs, each with its own time limit from when its turn comes."""
+
+import asyncio
+import time
+
+import msgspec
+
+from app import tasks
+from app.errors import Busy, Refusal
+from app.replies import Failure
+from app.service import Service
+from app.submission import SMALL_BYTES, Submission
+from solver.problem import BadInput
+
+BATCH_SECONDS = 60
+RESERVED_SECONDS = 0.02  # of those, for each request that is still to come, so that all are answered
+RETRY_SECONDS = 0.05
+
+
+async def solve_batch(service: Service, tenant: str, batch: bytes, started: float) -> bytes:
+    async with service.solvers.lease(len(batch) <= SMALL_BYTES, lambda: 1) as process:
+        bodies = await process.call(tasks.split, batch, service.settings.limits)
+    results = [b""] * len(bodies)
+    turns = enumerate(bodies)
+
+    async def take_turns() -> None:
+        for k, body in turns:
+            reserved = RESERVED_SECONDS * ((len(bodies) - k - 1) // service.solvers.cpus)
+            results[k] = await _result(service, tenant, body, started + BATCH_SECONDS, reserved)
+            await asyncio.sleep(0)  # instant problems never wait, and would hold up every other request
+
+    async with asyncio.TaskGroup() as group:
+        for _ in range(service.solvers.cpus):
+            group.create_task(take_turns())
+    return b'{"results":[%b]}' % b",".join(results)
+
+
+async def _result(service: Service, tenant: str, body: bytes | BadInput, deadline: float, reserved: float) -> bytes:
+    if isinstance(body, BadInput):
+        return _failure(body)
+    while (left := deadline - time.monotonic()) > 0:
+        try:
+            most_seconds = max(left - reserved, min(left, RESERVED_SECONDS / 2))
+            return await service.solve(tenant, Submission(body), time.monotonic(), most_seconds)
+        except Busy:
+            await asyncio.sleep(RETRY_SECONDS)
+        except (BadInput, Refusal) as error:
+            return _failure(error)
+    return _failure(f"the batch's {BATCH_SECONDS} s were spent before this request's turn")
+
+
+def _failure(cause: object) -> bytes:
+    return msgspec.json.encode(Failure(str(cause)))

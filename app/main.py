@@ -1,0 +1,67 @@
+"""The application: its parts wired together, and its OpenAPI document."""
+
+import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from pydantic.json_schema import models_json_schema
+
+from app.access import Access
+from app.bodies import Bodies
+from app.gateway import Gateway
+from app.routes import health, memory, solve
+from app.routes.common import BODY_MODELS
+from app.service import Service
+from solver.files.messages import quoted
+from solver.problem import BadInput
+
+ROUTERS = [solve.router, memory.router, health.router]
+
+
+def create_app(service: Service) -> FastAPI:
+    access = Access(service.database, service.settings.published_host)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        await access.start()
+        async with service.running():
+            gc.freeze()  # a full collection of all that is loaded would outlast a deadline's allowance
+            yield
+
+    app = FastAPIOffline(
+        title="ltmn",
+        summary="Solves 0-1 linear programs under a deadline, and remembers them.",
+        version=version("ltmn"),
+        lifespan=lifespan,
+        redoc_url=None,
+        static_url="/static/docs",
+        swagger_ui_parameters={"validatorUrl": None},
+        exception_handlers={RequestValidationError: _as_bad_input},
+    )
+    app.state.service = service
+    app.add_middleware(Gateway, access=access, bodies=Bodies(service.settings))
+    for router in ROUTERS:
+        app.include_router(router)
+    _complete(app.openapi())
+    return app
+
+
+async def _as_bad_input(_: Request, error: RequestValidationError) -> NoReturn:
+    """FastAPI's own reply would repeat the input, however long."""
+    first = error.errors()[0]
+    field = ".".join(map(str, first["loc"][1:] or first["loc"]))
+    raise BadInput(f"{field if field.isidentifier() and len(field) < 40 else quoted(field)}: {first['msg']}")
+
+
+def _complete(document: dict[str, Any]) -> None:
+    """Add what FastAPI cannot see: the bodies that are read as bytes, and the key that the gateway checks."""
+    models = [(model, "validation") for model in BODY_MODELS]
+    _, schemas = models_json_schema(models, ref_template="#/components/schemas/{model}")  # type: ignore[arg-type]
+    document["components"]["schemas"] |= schemas["$defs"]
+    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    document["security"] = [{"key": []}, {}]

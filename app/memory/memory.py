@@ -1,0 +1,135 @@
+"""The memory as requests see it. Without the database, or with one that is too slow, they go on without it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from functools import partial
+
+from cachetools import LRUCache
+
+from app.cached import Cached
+from app.errors import NotFound, Unavailable
+from app.memory import scribe
+from app.memory.backlog import Backlog, Lesson
+from app.memory.recollection import Recollection, core_of
+from app.memory.scribe import BankId, Snapshots
+from app.memory.writer import Writer
+from app.processes.solvers import Solvers
+from app.settings import Settings
+from app.store.banks import Snapshot, read_bank
+from app.store.database import Database
+from app.store.namespaces import Namespace, erase_namespace, find_namespace, open_namespace
+from model.bank import WINDOW, Bank, Core
+from model.checkpoint import Checkpoint
+from solver.options import Options
+
+FRESH_SECONDS = 0.25  # how long what another server writes may go unseen
+CACHED_NAMESPACES = 10_000
+FLUSH_SECONDS = 10
+
+
+class Memory:
+    def __init__(self, settings: Settings, database: Database, solvers: Solvers) -> None:
+        self._settings = settings
+        self._database = database
+        self._solvers = solvers
+        self._namespaces: LRUCache[tuple[str, str, bool], Cached[Namespace | None]] = LRUCache(CACHED_NAMESPACES)
+        self._written: LRUCache[BankId, int] = LRUCache(CACHED_NAMESPACES)  # the versions that this server made
+        self._snapshots = Snapshots(settings.cached_bank_bytes)
+        self._backlog = Backlog(settings.queued_steps, settings.max_bytes_in_flight)
+        self.remember = self._backlog.add
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Apply lessons during the block, and those that are left at its end."""
+        writer = Writer(self._settings, self._solvers, self._backlog, self._note_written)
+        writing = asyncio.create_task(writer.run())
+        try:
+            await writer.started.wait()
+            yield
+        finally:
+            await self._flush()
+            writing.cancel()
+            await asyncio.wait([writing])
+
+    async def namespace(self, tenant: str, name: str, create: bool, patience: float) -> Namespace | None:
+        """None if there is no such namespace, or if that is not known within `patience` seconds."""
+        cached = self._namespaces.get((tenant, name, create))
+        if cached is None:
+            read = partial(open_namespace, most=self._settings.max_namespaces) if create else find_namespace
+            cached = Cached(partial(self._database.run, read, tenant, name), FRESH_SECONDS)
+            self._namespaces[tenant, name, create] = cached
+        if create and cached.age > FRESH_SECONDS:  # it may be about to be made, so forget that it was missing
+            self._namespaces.pop((tenant, name, False), None)
+        return cached.value if await cached.refresh(patience) else None
+
+    async def recall(self, namespace: Namespace | None, options: Options, read: bool, patience: float) -> Recollection:
+        """The namespace's checkpoint and, if it is to be `read`, its bank with this server's latest answers."""
+        core = core_of(options)
+        nothing = Recollection(None if options.model == "none" else core)
+        if namespace is None:
+            return replace(nothing, bank=Bank(core) if read else None)
+        if not (read or (nothing.core and namespace.checkpoints.get(core))):
+            return nothing
+        bank_id = namespace.id, core
+        pending = self._backlog.of(bank_id)
+        snapshot = self._snapshots[bank_id]
+        if snapshot.version < max(namespace.versions.get(core, 0), self._written.get(bank_id, 0)):
+            with suppress(TimeoutError):
+                snapshot = await asyncio.wait_for(asyncio.shield(self._catch_up(bank_id)), patience)
+        return Recollection(nothing.core, _with_window(snapshot.bank, pending) if read else None, snapshot.retrained)
+
+    async def find(self, tenant: str, name: str) -> Namespace:
+        if namespace := await self._database.run(find_namespace, tenant, name):
+            return namespace
+        raise NotFound(f"there is no namespace {name}")
+
+    async def inspect(self, tenant: str, name: str, core: Core) -> Snapshot:
+        """The bank as it is once the steps that wait now have been applied."""
+        bank_id = (await self.find(tenant, name)).id, core
+        await self._flush(bank_id)
+        return await self._database.run(read_bank, self._snapshots[bank_id])
+
+    async def activate(self, tenant: str, name: str, core: Core, retrained: Checkpoint | None) -> None:
+        """Switch a bank to one of its namespace's stored checkpoints, or to the shipped one."""
+        namespace = await self.find(tenant, name)
+        async with self._solvers.aside(niceness=5) as process:
+            if not await process.call(scribe.activate, self._settings, (namespace.id, core), retrained):
+                raise NotFound(f"there is no namespace {name}")
+        self.forget(tenant, name)
+
+    async def erase(self, tenant: str, name: str) -> None:
+        namespace = await self.find(tenant, name)
+        await self._database.run(erase_namespace, tenant, name)
+        self.forget(tenant, name)
+        for core in namespace.versions:
+            self._snapshots.pop((namespace.id, core), None)
+
+    def forget(self, tenant: str, name: str) -> None:
+        """Have the next request ask the database about a namespace."""
+        for create in (False, True):
+            self._namespaces.pop((tenant, name, create), None)
+
+    async def _catch_up(self, bank_id: BankId) -> Snapshot:
+        snapshot = self._snapshots[bank_id]
+        with suppress(Unavailable):
+            snapshot = await self._database.run(read_bank, snapshot)
+            self._snapshots.keep(snapshot)
+        return snapshot
+
+    async def _note_written(self, lesson: Lesson, version: int) -> None:
+        self._written[lesson.bank_id] = version
+        if not lesson.instant:  # then the next request is likely to read the bank
+            await self._catch_up(lesson.bank_id)
+
+    async def _flush(self, bank_id: BankId | None = None) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._backlog.flush(bank_id), FLUSH_SECONDS)
+
+
+def _with_window(bank: Bank, pending: list[Lesson]) -> Bank:
+    for fragment in [lesson.step.fragment for lesson in pending[-WINDOW:]]:
+        if fragment.id not in bank.fragments:
+            bank = bank.seen(fragment)
+    return bank

@@ -1,0 +1,1 @@
+"""Child processes: how they are forked, called, and shared among requests."""

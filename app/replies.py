@@ -1,0 +1,154 @@
+"""The replies to solves. msgspec writes them, and pydantic describes them to OpenAPI."""
+
+import copy
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+import numpy as np
+from pydantic import ConfigDict
+
+from model.answer import Answer
+from solver.pool import Pool, Source, Status
+from solver.problem import Sense
+
+TRACE_POINTS = 1_000
+
+
+class Described:
+    __pydantic_config__ = ConfigDict(use_attribute_docstrings=True)
+
+
+@dataclass
+class Solution(Described):
+    x: list[int]
+    objective: float
+    source: Source
+    """What found it."""
+
+
+@dataclass
+class Improvement(Described):
+    seconds: float
+    """From the arrival of the body."""
+    objective: float
+    source: Source
+
+
+@dataclass
+class MemoryUse(Described):
+    slots_read: int
+    """How many remembered solves were of use."""
+    repeat: bool
+    """Whether one of them was of this very problem."""
+
+
+@dataclass
+class Reply(Described):
+    status: Status
+    """`optimal` and `infeasible` are proved. `feasible` is checked but not proved. `unknown` is neither."""
+    x: list[int] | None
+    """The best assignment."""
+    objective: float | None
+    """Its value, offset included."""
+    bound: float | None
+    """No assignment is better than this."""
+    gap: float | None
+    """`abs(bound - objective) / max(abs(objective), 1e-9)`."""
+    solutions: list[Solution]
+    """Up to `samples` different assignments, best first."""
+    probabilities: list[float] | None
+    """With `method: "sample"`, the network's probability that each variable is 1."""
+    conflict: list[int] | None
+    """With `explain`, if infeasible: the indices of rows that cannot all hold."""
+    trace: list[Improvement]
+    """Each improvement, thinned to 1,000."""
+    memory: MemoryUse
+    seconds: float
+    """From the arrival of the body to the reply."""
+    sense: Sense
+    checkpoint: str | None
+    """The namespace's active checkpoint; null with `model: "none"`."""
+    seed: int
+
+
+@dataclass
+class FileReply(Reply):
+    names: Sequence[str] | None
+    """The name of each variable, in the order of `x`."""
+
+
+@dataclass
+class Failure(Described):
+    error: str
+    """Why this request of the batch has no answer."""
+
+
+@dataclass
+class BatchReply(Described):
+    results: list[Reply | Failure]
+    """In the order of the requests."""
+
+
+@dataclass
+class CbcReply(Described):
+    status: Status | Literal["rejected"]
+    """CBC's claim; `rejected` if its answer fails the check, or if ours refutes the claim."""
+    x: list[int] | None
+    objective: float | None
+    seconds: float
+    """Building the model in PuLP included."""
+
+
+@dataclass
+class Comparison(Described):
+    ltmn: Reply
+    cbc: CbcReply
+    winner: Literal["ltmn", "cbc", "tie"]
+    """Who has the better checked assignment. With none on either side, who alone says `infeasible`."""
+
+
+@dataclass
+class Error(Described):
+    detail: str
+    """The cause, with the field and the index if the input is at fault."""
+
+
+def reply_to(answer: Answer, seconds: float, checkpoint: str | None, named: bool = False) -> Reply:
+    """The reply for an answer, even one that other threads are still improving."""
+    pool = copy.copy(answer.pool)  # its solutions and its bound at one instant
+    problem = pool.problem
+    solutions = [Solution(found.x.tolist(), problem.objective(found.x), found.source) for found in pool.solutions]
+    x, objective = (solutions[0].x, solutions[0].objective) if solutions else (None, None)
+    bound = problem.objective_of(pool.bound) if math.isfinite(pool.bound) else None
+    reply = Reply(
+        status=pool.status,
+        x=x,
+        objective=objective,
+        bound=objective if pool.status == "optimal" else bound,
+        gap=pool.gap,
+        solutions=solutions,
+        probabilities=None if answer.probabilities is None else answer.probabilities.tolist(),
+        conflict=answer.conflict,
+        trace=_trace(pool),
+        memory=MemoryUse(answer.slots_read, answer.repeat),
+        seconds=seconds,
+        sense=problem.sense,
+        checkpoint=checkpoint,
+        seed=pool.options.seed,
+    )
+    return FileReply(**vars(reply), names=problem.names) if named else reply
+
+
+def _trace(pool: Pool) -> list[Improvement]:
+    trace = [step for step in pool.trace if step.cost >= pool.cost]
+    if len(trace) > TRACE_POINTS:
+        trace = [trace[k] for k in np.linspace(0, len(trace) - 1, TRACE_POINTS).round().astype(int)]
+    return [Improvement(step.seconds, pool.problem.objective_of(step.cost), step.source) for step in trace]
+
+
+def with_seconds(reply: bytes, seconds: float) -> bytes:
+    """A reply that was written earlier than it leaves, with the time corrected."""
+    return msgspec.json.encode({**msgspec.json.decode(reply, type=dict[str, msgspec.Raw]), "seconds": seconds})

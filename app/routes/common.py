@@ -1,0 +1,55 @@
+"""What routes depend on, and what they tell OpenAPI."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends, Path, Request, Response
+from pydantic import BaseModel
+
+from app.gateway import Call
+from app.parsing import NAMESPACE_PATTERN
+from app.replies import Error
+from app.service import Service
+
+CAUSES = {
+    401: "No valid API key.",
+    404: "The tenant has nothing of that name.",
+    409: "The request conflicts with what is stored.",
+    413: "The body is over the limit.",
+    415: "The body is compressed, but not with gzip.",
+    422: "Bad input. Nothing was changed.",
+    429: "Too busy; try again after `Retry-After` seconds.",
+    503: "The database or a solver process has failed; try again.",
+}
+BODY_MODELS: list[type[BaseModel]] = []  # those that `raw_body` has referred to
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def _call(request: Request) -> Call:
+    call: Call = request.scope["call"]
+    return call
+
+
+TheService = Annotated[Service, Depends(_service)]
+TheCall = Annotated[Call, Depends(_call)]
+NamespaceName = Annotated[str, Path(pattern=NAMESPACE_PATTERN)]
+
+
+class Json(Response):
+    """JSON that is already written."""
+
+    media_type = "application/json"
+
+
+def errors(*codes: int) -> dict[int | str, dict[str, Any]]:
+    return {code: {"model": Error, "description": CAUSES[code]} for code in codes}
+
+
+def raw_body(model: type[BaseModel]) -> dict[str, Any]:
+    """The `openapi_extra` of a route that takes `Call.body`, and so reads it as JSON whatever its `Content-Type`."""
+    BODY_MODELS.append(model)
+    schema = {"$ref": f"#/components/schemas/{model.__name__}"}
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}

@@ -1,0 +1,139 @@
+"""The way of a request through the server. What happens to the problem itself is in `model.pipeline`."""
+
+import asyncio
+import math
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+import msgspec
+
+from app import metrics, tasks
+from app.errors import Unavailable
+from app.memory.backlog import Lesson
+from app.memory.memory import Memory
+from app.memory.recollection import core_of
+from app.parsing import SolveOptions, SolveRequest, skim
+from app.processes.forks import ForkServer
+from app.processes.process import Process
+from app.processes.solvers import Solvers
+from app.replies import reply_to, with_seconds
+from app.settings import Settings
+from app.store.database import Database
+from app.store.namespaces import Namespace
+from app.submission import Submission
+from app.tasks import Heading, Outcome
+from model import pipeline
+from model.checkpoint import shipped
+from solver.pool import Pool
+
+# A reply may leave 5% + 20 ms late. This much of that is the solver's to wind up in; the rest is for sending.
+LATE_SHARE, LATE_SECONDS = 0.04, 0.012
+SECONDS_A_VALUE = 2e-7  # to check and to write one variable of one solution, which may outlast the deadline
+SKIMMED_BYTES = 2**22  # finding the time limit in more than this would hold up the event loop
+
+
+class Service:
+    def __init__(self, settings: Settings, database: Database, forks: ForkServer) -> None:
+        self.settings = settings
+        self.database = database
+        self.solvers = Solvers(forks, settings.cpus, settings.solves_per_cpu)
+        self.memory = Memory(settings, database, self.solvers)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        try:
+            await self.solvers.start()
+            async with self.memory.running():
+                yield
+        finally:
+            self.solvers.close()
+            self.database.close()
+
+    async def solve(self, tenant: str, submission: Submission, started: float, most_seconds: float = math.inf) -> bytes:
+        """The reply. A small problem that can be proved at once is; any other goes to a solver process."""
+        outcome = None
+        if submission.small and submission.kind != "file":  # a small file may inflate to a large one
+            outcome = await self._at_once(tenant, submission, started)
+        if outcome is None:
+            async with self.solvers.lease(submission.small, partial(_patience, submission)) as process:
+                outcome = await self.solve_in(process, tenant, submission, started, most_seconds)
+        metrics.SOLVES.labels(outcome.status).inc()
+        return outcome.reply
+
+    async def _at_once(self, tenant: str, submission: Submission, started: float) -> Outcome | None:
+        request = submission.parse(self.settings.limits)
+        options, core = request.options, core_of(request.options)
+        stop = tasks.stop_for(options, started, options.time_limit)
+        answer = pipeline.at_once(Pool(request.problem, options, stop))
+        if answer is None or (options.explain and answer.pool.status == "infeasible"):
+            return None
+        namespace = await self._namespace(tenant, request, stop.remaining)
+        retrained_id = namespace.checkpoints.get(core) if namespace else None
+        if namespace and request.memory == "on":
+            self.memory.remember(Lesson((namespace.id, core), submission, answer.fragment, retrained_id, instant=True))
+        reply = reply_to(answer, stop.elapsed, None if options.model == "none" else retrained_id or shipped(core).id)
+        return Outcome(reply.status, msgspec.json.encode(reply))
+
+    async def solve_in(
+        self, process: Process, tenant: str, submission: Submission, started: float, most_seconds: float = math.inf
+    ) -> Outcome:
+        """Have the process read the request, give it the memory, and wait for its reply until the deadline."""
+        heading = await process.call(tasks.read, submission, self.settings.limits)
+        time_limit = min(heading.options.time_limit, most_seconds)
+        deadline = started + time_limit
+        namespace = await self._namespace(tenant, heading, deadline - time.monotonic())
+        patience = _with_the_database(deadline - time.monotonic())
+        recollection = await self.memory.recall(namespace, heading.options, heading.memory != "off", patience)
+        parcel = recollection.parcel(process.holds)
+        process.holds = parcel.ids
+        solving = process.call(tasks.solve, parcel, started, time_limit, self.solvers.share)
+
+        def remember(_: object) -> None:
+            if not solving.exception() and (fragment := solving.result().fragment) and namespace:
+                bank_id = namespace.id, core_of(heading.options)
+                self.memory.remember(Lesson(bank_id, submission, lambda: fragment, parcel.retrained_id, instant=False))
+
+        solving.add_done_callback(remember)  # even if the reply has left without it
+        writing = SECONDS_A_VALUE * heading.variables * heading.options.samples
+        wait = max(0, deadline + LATE_SHARE * time_limit - time.monotonic()) + LATE_SECONDS + writing
+        return await _final_or_latest(solving, process, started, wait)
+
+    async def _namespace(self, tenant: str, request: SolveRequest | Heading, remaining: float) -> Namespace | None:
+        create = request.memory == "on"
+        return await self.memory.namespace(tenant, request.namespace, create, _with_the_database(remaining))
+
+    async def compare(self, tenant: str, body: bytes, started: float) -> bytes:
+        submission = Submission(body, "compare")
+        ours = await self.solve(tenant, submission, started)
+        async with self.solvers.lease(submission.small, lambda: math.inf) as process:
+            return await process.call(tasks.compare, submission, self.settings.limits, ours)
+
+    async def convert(self, submission: Submission) -> bytes:
+        async with self.solvers.lease(submission.small, lambda: 1) as process:
+            return await process.call(tasks.convert, submission, self.settings.limits)
+
+
+async def _final_or_latest(solving: asyncio.Future[Outcome], process: Process, started: float, wait: float) -> Outcome:
+    """The outcome of a solve. If that is late, or its process fails, the best so far that it has reported."""
+    await asyncio.wait([solving], timeout=wait)
+    while not (solving.done() or process.progress):  # it has not had the CPU to begin
+        await asyncio.wait([solving], timeout=0.002)
+    latest: Outcome = process.progress
+    if solving.done() and not (isinstance(solving.exception(), Unavailable) and latest and latest.status != "unknown"):
+        return solving.result()
+    metrics.OVERRUNS.inc()
+    return Outcome(latest.status, with_seconds(latest.reply, time.monotonic() - started))
+
+
+def _patience(submission: Submission) -> float:
+    """How long a request may wait for a solver process: half of its time."""
+    if submission.kind == "file":
+        return SolveOptions.checked({"time_limit": submission.query.get("time_limit")}).time_limit / 2
+    return skim(submission.data).time_limit / 2 if len(submission.data) <= SKIMMED_BYTES else 0
+
+
+def _with_the_database(remaining: float) -> float:
+    """How long a request waits for its memory before it goes on without."""
+    return min(max(remaining / 2, LATE_SECONDS / 2), 1)

@@ -1,0 +1,133 @@
+"""What solver processes are called to do. Each returns bytes, so that the API process has little left to write."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+
+import msgspec
+
+from app import comparison, parsing
+from app.memory.recollection import Parcel, Shelf
+from app.parsing import RequestLimits, SolveRequest
+from app.parsing.fields import Memory
+from app.processes.session import Session
+from app.replies import Reply, reply_to
+from app.submission import Submission
+from model import pipeline
+from model.answer import Answer
+from model.fragment import Fragment
+from solver.options import Options
+from solver.pool import Pool, Status
+from solver.problem import BadInput
+from solver.stop import Stop
+
+REPORT_SECONDS = (0.004, 0.25)  # the least and the most between two reports of the best so far
+REPORT_SHARE = 0.02  # the most of a solve's time that writing them may take
+
+
+@dataclass
+class Desk:
+    """What a solver process keeps between calls."""
+
+    request: tuple[SolveRequest, bool] | None = None  # read but not yet solved, and whether its reply has names
+    shelf: Shelf = field(default_factory=Shelf)
+
+
+DESK = Desk()
+
+
+@dataclass(frozen=True)
+class Heading:
+    """All that the API process needs to know of a request."""
+
+    namespace: str
+    memory: Memory
+    options: Options
+    variables: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    reply: bytes
+    fragment: Fragment | None = None
+
+
+def warm_up(_: Session) -> None:
+    """Touch the pages that a solve writes to, which a new process still shares with the fork server."""
+    pipeline.warm_up()
+
+
+def read(session: Session, submission: Submission, limits: RequestLimits) -> Heading:
+    """Parse a request, and keep it for `solve`."""
+    request = submission.parse(limits)
+    DESK.request = request, submission.kind == "file"
+    return Heading(request.namespace, request.memory, request.options, request.problem.n)
+
+
+def solve(session: Session, parcel: Parcel, started: float, time_limit: float, threads: int) -> Outcome:
+    """Solve the request that was just read, and meanwhile report an `Outcome` with the best so far."""
+    assert DESK.request
+    (request, named), DESK.request = DESK.request, None
+    bank, checkpoint = DESK.shelf.unpack(parcel)
+    stop = stop_for(request.options, started, time_limit, session.cancelled.is_set)
+
+    def outcome(answer: Answer, fragment: Fragment | None = None) -> Outcome:
+        reply = reply_to(answer, stop.elapsed, checkpoint.id if checkpoint else None, named)
+        return Outcome(reply.status, msgspec.json.encode(reply), fragment)
+
+    with ExitStack() as stack:
+
+        def watch(pool: Pool) -> None:
+            stack.enter_context(_reporting(pool, stop, lambda: session.report(outcome(Answer(pool)))))
+
+        network = checkpoint.network if checkpoint else None
+        answer = pipeline.answer(request.problem, request.options, network, bank, stop, threads, watch)
+    return outcome(answer, answer.fragment() if request.memory == "on" else None)
+
+
+def stop_for(options: Options, started: float, time_limit: float, cancelled: Callable[[], bool] = bool) -> Stop:
+    return Stop(time_limit, started, options.work_limit or math.inf, cancelled)
+
+
+@contextmanager
+def _reporting(pool: Pool, stop: Stop, report: Callable[[], None]) -> Iterator[None]:
+    """Call `report` now, and then from a thread whenever the pool has changed: more often as the deadline nears."""
+    done = threading.Event()
+
+    def report_changes() -> None:
+        least, most = REPORT_SECONDS
+        cost, reported = 0.0, (math.inf, -math.inf, 0)
+        while not done.wait(max(least, cost / REPORT_SHARE, min(most, stop.remaining / 2))):
+            if reported != (state := (pool.cost, pool.bound, len(pool.solutions))):
+                began = time.thread_time()
+                report()
+                cost, reported = time.thread_time() - began, state
+
+    report()
+    thread = threading.Thread(target=report_changes)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def compare(session: Session, submission: Submission, limits: RequestLimits, our_reply: bytes) -> bytes:
+    ours = msgspec.json.decode(our_reply, type=Reply)
+    return msgspec.json.encode(comparison.compare(submission.parse(limits), ours, session.cancelled.is_set))
+
+
+def convert(_: Session, submission: Submission, limits: RequestLimits) -> bytes:
+    """The JSON form of a file's problem."""
+    return msgspec.json.encode(parsing.problem_to_json(submission.parse(limits).problem))
+
+
+def split(_: Session, batch: bytes, limits: RequestLimits) -> list[bytes | BadInput]:
+    """The body of each request of a batch, or why it is bad."""
+    verdicts = zip(parsing.split_batch(batch, limits), parsing.parse_batch(batch, limits), strict=True)
+    return [verdict if isinstance(verdict, BadInput) else body for body, verdict in verdicts]

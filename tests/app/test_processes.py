@@ -1,0 +1,99 @@
+"""The deadline and the budget of CPUs, when solver processes hang or die and when clients crowd in or leave."""
+
+import json
+import socket
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.serving import TINY, alive, descendants, eventually, hard, metric, solve
+
+
+def running(client):
+    return metric(client, "ltmn_solves_running")
+
+
+@pytest.fixture(autouse=True)
+def _idle_server(client):
+    eventually(lambda: running(client) == 0)
+
+
+@contextmanager
+def posted(client, body, route="/solve"):
+    """A request whose client hangs up at the end of the block."""
+    data = json.dumps(body).encode()
+    with socket.create_connection((client.base_url.host, client.base_url.port)) as connection:
+        connection.sendall(b"POST %b HTTP/1.1\r\nHost: localhost\r\n" % route.encode())
+        connection.sendall(b"Content-Length: %d\r\n\r\n%b" % (len(data), data))
+        yield
+
+
+def at_work(server):
+    """The solver process that first spends half a second of CPU, and so has found and reported something."""
+    (fork_server,) = psutil.Process(server.process.pid).children()
+    before = {child: child.cpu_times().user for child in fork_server.children()}
+    return eventually(lambda: next((c for c, user in before.items() if c.cpu_times().user > user + 0.5), None))
+
+
+def test_a_solver_that_hangs_costs_neither_the_deadline_nor_the_best_so_far(server, client):
+    overruns = metric(client, "ltmn_overruns_total")
+    with ThreadPoolExecutor() as threads:
+        reply = threads.submit(solve, client, hard(time_limit=3, memory="off"))
+        solver = at_work(server)
+        solver.suspend()
+        assert reply.result()["status"] == "feasible"
+    assert 3 < reply.result()["seconds"] < 3.9  # before the process was killed for not winding up
+    assert metric(client, "ltmn_overruns_total") == overruns + 1
+    eventually(lambda: not alive([solver]) and running(client) == 0)
+
+
+def test_a_solver_that_is_killed_leaves_its_best_so_far_and_no_child(server, client):
+    with ThreadPoolExecutor() as threads:
+        reply = threads.submit(solve, client, hard(time_limit=60, memory="off"))
+        solver = at_work(server)
+        children = solver.children(recursive=True)
+        solver.kill()
+        assert reply.result(timeout=30)["status"] == "feasible"
+    eventually(lambda: not alive(children))
+    assert solve(client, TINY | {"method": "sample", "time_limit": 30})["x"] is not None
+
+
+def test_a_crowd_is_refused_but_small_requests_are_not_and_hanging_up_frees_the_cpus(client):
+    long = hard(time_limit=60, memory="off")
+    with posted(client, long), posted(client, long), posted(client, long), posted(client, long):
+        eventually(lambda: running(client) == 4)
+        refused = client.post("/solve", json=long)
+        assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
+        assert solve(client, TINY)["status"] == "optimal"
+        assert solve(client, TINY | {"method": "sample", "time_limit": 30})["x"] is not None
+    eventually(lambda: running(client) == 0)
+
+
+@pytest.mark.parametrize("fault", ["the client hangs up", "the solver process is killed"])
+def test_cbc_ends_with_its_request_and_leaves_no_file(server, client, fault):
+    def find_cbc():
+        with suppress(psutil.NoSuchProcess):
+            return next((process for process in descendants(server) if process.name() == "cbc"), None)
+
+    with posted(client, hard(time_limit=60, work_limit=1000), "/compare"):
+        cbc = eventually(find_cbc)
+        folder = Path(cbc.cwd())
+        assert folder.parent == Path(tempfile.gettempdir()).resolve()
+        if fault == "the solver process is killed":
+            cbc.parent().kill()
+            eventually(lambda: not alive([cbc]))
+    eventually(lambda: not alive([cbc]) and not folder.exists())
+
+
+def test_a_long_batch_holds_up_no_other_request_and_ends_when_its_client_leaves(client):
+    with posted(client, {"requests": [hard(time_limit=20, memory="off")] * 5}, "/solve/batch"):
+        eventually(lambda: running(client) == 2)
+        assert solve(client, hard(time_limit=0.5, memory="off"))["status"] in {"feasible", "unknown"}
+    eventually(lambda: running(client) == 0, seconds=10)
+    time.sleep(0.2)
+    assert running(client) == 0

@@ -1,0 +1,74 @@
+"""Real databases and real servers. Starting a server takes seconds, so most tests share one."""
+
+import os
+import uuid
+
+import httpx
+import pytest
+
+from app.store.database import Database
+from benchmarks.server import Server
+from tests.postgres import Postgres, find_programs
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    programs = find_programs()
+    if not programs:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up("PostgreSQL is not installed, so nothing is tested on it (apt-get install postgresql)")
+    running = Postgres(programs)
+    yield running
+    running.remove()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'ltmn.db'}"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def database(database_url):
+    migrated = Database(database_url)
+    migrated.migrate()
+    yield migrated
+    migrated.close()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """With default settings on two CPUs, in a folder where a user keeps modules with the names of ours."""
+    folder = tmp_path_factory.mktemp("server")
+    for name in ("app", "model", "solver", "migrations"):
+        (folder / f"{name}.py").write_text("raise SystemExit('imported from the working folder')")
+    shared = Server(folder, cpus=2)
+    yield shared
+    shared.stop()
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    with httpx.Client(base_url=server.wait(), timeout=90) as connected:
+        yield connected
+
+
+@pytest.fixture
+def namespace():
+    return uuid.uuid4().hex
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """Starts servers of the test's own, which share a database unless told otherwise. Call `wait` on each."""
+    started = []
+
+    def start(**settings):
+        started.append(Server(tmp_path, **settings))
+        return started[-1]
+
+    yield start
+    for own in started:
+        own.stop()
