@@ -20,6 +20,7 @@ from solver.search.cores import rare_core
 from solver.search.dives import dives
 from solver.search.relaxation import Relaxation
 from solver.search.runs import Runs
+from solver.search.variety import variety
 from solver.search.walks import KINDS, kinds_for
 from solver.searcher import Steps
 from solver.stop import Stop
@@ -88,6 +89,9 @@ def _walks(commons: Commons, rng: np.random.Generator) -> Iterator[Arm]:
         yield Arm(name, Steps(runs), lambda arm: share(arm.name))
         warm = Steps(Runs(commons, KINDS[name], rng.spawn(1)[0], warm=True))
         yield Arm(f"warm {name}", warm, lambda arm, name=name: (share(name) > 0.2) * share(name) ** 2)
+    if commons.board.pool.options.samples > 1:
+        others_wanted = variety(commons, [KINDS[name] for name in favourites], rng.spawn(1)[0])
+        yield Arm("variety", Steps(others_wanted), lambda arm: (0.2 + 6 * commons.stop.progress) * bool(commons.elite))
     if "descent" in fresh:
         yield Arm(
             "dives",

@@ -14,7 +14,7 @@ from solver.search.crossover import crossover
 from solver.stop import Stop
 
 ELITE = 8
-ROUGH = 1e-2  # the error from which the relaxation is a useful guide
+ROUGH = 2e-2  # the error from which the relaxation is a useful guide
 LONGEST_WAIT = 0.25  # for a guide, as a share of the solve
 
 

@@ -57,7 +57,7 @@ class Relaxation:
         y = np.zeros(problem.m) if prices is None else prices / self._row_scale / self._cost_scale
         self._y = _side(y, problem.lower * self._row_scale, problem.upper * self._row_scale)
         self._step = 0.95 / _spectral_norm(self._rows, self._columns, self._x.product, self._y.product)
-        self._weight = float(self._column_scale.mean())  # of the prices' step against the variables'
+        self._weight = 4 * float(self._column_scale.mean())  # of the prices' step against the variables'
         self._since_restart = 0
         self._first = self._last = math.inf
         self.iterations = 0

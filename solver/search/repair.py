@@ -8,11 +8,10 @@ import numpy as np
 
 from solver.check import is_feasible
 from solver.problem import Bits, Floats, Problem
-from solver.search.walks import KINDS, Kind, kinds_for
+from solver.search.walks import KINDS, Kind, kinds_for, strides
 from solver.stop import Stop
 
 TINY = ("descent", "weighting")  # which flip only to mend a row, and so stay nearest to the draw
-STRIDES = 50
 ROUNDS = 6  # of every kind of walk, each four times as long as the last, before a draw is given up
 
 
@@ -33,11 +32,9 @@ def repair(problem: Problem, draws: Iterable[Bits], scores: Floats, seed: int, s
 
 
 def _walk(problem: Problem, kind: Kind, draw: Bits, length: int, rng: np.random.Generator, stop: Stop) -> Bits | None:
-    walk, done = kind.begin(problem, np.zeros(problem.m), draw, rng, spread=0.0), 0
-    while done < length and not stop():
-        work = walk.advance(0.5 + 0.5 * done / length, min(length // STRIDES, 1_000_000))
+    walk = kind.begin(problem, np.zeros(problem.m), draw, rng, spread=0.0)
+    for work in strides(walk, length):
         stop.spend(work)
-        done += work
-        if walk.best.cost[0] < np.inf:
-            return walk.best.x if is_feasible(problem, walk.best.x) else None
-    return None
+        if walk.best.cost[0] < np.inf or stop():
+            break
+    return walk.best.x if walk.best.cost[0] < np.inf and is_feasible(problem, walk.best.x) else None

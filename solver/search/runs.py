@@ -8,12 +8,10 @@ import numpy as np
 from solver.problem import Bits
 from solver.search.commons import Commons
 from solver.search.part import Part, restrict
-from solver.search.walks import Kind, Walk
+from solver.search.walks import Kind, Walk, stride
 
 FIRST_RUN = 1_000_000  # work, beyond a few passes over the matrix
 GROWTH = 4  # so that most of the time goes to the last and longest run
-LONGEST_STRIDE = 1_000_000
-STRIDES = 60  # the fewest in a run, so that the schedule is smooth
 SPREAD = 0.15  # of the settings, from run to run
 REHEAT = (0.2, 0.7)  # the range of points of the schedule at which a run from the incumbent begins
 
@@ -55,7 +53,7 @@ class Runs:
         done, share, offered, offered_at = 0, 0.0, math.inf, -math.inf
         try:
             while share < 1 and informed == commons.informed:
-                work = walk.advance(first + (1 - first) * share, int(min(length / STRIDES, LONGEST_STRIDE)))
+                work = walk.advance(first + (1 - first) * share, stride(length))
                 done += work
                 timed = (stop.progress - began) / (end - began) if end > began else 0.0
                 share = max(0.0 if last and end > began else done / length, timed)

@@ -1,6 +1,6 @@
 """The kinds of walk, and which of them suit a problem."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Any, Protocol
 
@@ -17,6 +17,8 @@ from solver.search.structure import Mask, shape_of
 from solver.search.weighting import Weighting, WeightingSettings
 
 FEW_ROWS = 64  # up to here, judging every swap of a core pays
+STEPS = 60  # of a schedule, at the least
+LONGEST_STRIDE = 1_000_000
 
 
 class Walk(Protocol):
@@ -43,6 +45,20 @@ class Kind:
         numbers = {f.name: getattr(self.settings, f.name) for f in fields(self.settings) if f.type is float}
         moved = {name: value * rng.lognormal(0, spread) for name, value in numbers.items()}
         return self.walk(problem, prices, x, rng, replace(self.settings, **moved))
+
+
+def strides(walk: Walk, length: float, steps: int = STEPS) -> Iterator[int]:
+    """Advance a walk through the cooler half of its schedule in `length` of work."""
+    done = 0
+    while done < length:
+        work = walk.advance(0.5 + 0.5 * done / length, stride(length, steps))
+        done += work
+        yield work
+
+
+def stride(length: float, steps: int = STEPS) -> int:
+    """The work of one call: short enough for a smooth schedule, and for a prompt stop."""
+    return int(min(length / steps, LONGEST_STRIDE))
 
 
 def doubtful(least: int, times: float) -> Core:

@@ -1,0 +1,25 @@
+from itertools import islice
+
+import numpy as np
+
+from solver.problem import Problem
+from solver.search.dives import dives
+from tests.oracles import optimum_by_brute_force
+
+
+def test_dives_left_to_finish_end_on_the_optimum(problem, commons_of):
+    commons = commons_of(problem)
+    assert len(list(islice(dives(commons, np.random.default_rng(0)), 1000))) < 1000
+    assert commons.cost == optimum_by_brute_force(problem)
+
+
+def test_dives_solve_a_planted_formula_that_takes_many_dead_ends(commons_of):
+    rng, n = np.random.default_rng(0), 200
+    planted, A = rng.integers(0, 2, n), np.zeros((1000, n))
+    for row in A:
+        row[rng.choice(n, 3, replace=False)] = rng.choice([-1, 1], 3)
+    lower = 1 - (A < 0).sum(axis=1)
+    both = (A @ planted >= lower) & (A @ (1 - planted) >= lower)
+    commons = commons_of(Problem.build(np.zeros(n), A[both], lower[both]))
+    list(islice(dives(commons, rng), 3000))
+    assert commons.cost == 0
