@@ -88,7 +88,8 @@ def local_mip(problem: Problem, limit: float) -> ArrayLike | None:
     for j, cost in enumerate(problem.costs.tolist()):
         builder.add_var(f"x{j}", 0, 1, cost, localmip_py.VarType.binary)
     for lower, upper, columns, values in _rows(problem):
-        builder.add_con(lower, upper, columns, values)
+        if columns:
+            builder.add_con(lower, upper, columns, values)
     solver = localmip_py.LocalMIP(builder.prepare())
     solver.set_time_limit(limit)
     solver.set_log_obj(False)

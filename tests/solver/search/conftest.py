@@ -5,7 +5,8 @@ import pytest
 
 from solver.options import Options
 from solver.pool import Pool
-from solver.presolve.reduced import Board, Reduced
+from solver.presolve import presolve
+from solver.presolve.reduced import Board
 from solver.problem import Problem
 from solver.search.commons import Commons
 from solver.stop import Stop
@@ -33,8 +34,8 @@ def problem(request):
 
 @pytest.fixture
 def commons_of():
-    def make(problem, **options):
+    def make(problem):
         stop = Stop(math.inf, work_limit=10**12)
-        return Commons(Board(Reduced.unchanged(problem), Pool(problem, Options(**options), stop)), stop)
+        return Commons(Board(presolve(problem, Options(), stop), Pool(problem, Options(), stop)), stop)
 
     return make

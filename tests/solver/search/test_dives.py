@@ -10,7 +10,7 @@ from tests.oracles import optimum_by_brute_force
 def test_dives_left_to_finish_end_on_the_optimum(problem, commons_of):
     commons = commons_of(problem)
     assert len(list(islice(dives(commons, np.random.default_rng(0)), 1000))) < 1000
-    assert commons.cost == optimum_by_brute_force(problem)
+    assert commons.board.pool.cost == optimum_by_brute_force(problem)
 
 
 def test_dives_solve_a_planted_formula_that_takes_many_dead_ends(commons_of):
