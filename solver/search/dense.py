@@ -86,7 +86,7 @@ class DenseWalk:
         above, under = np.isfinite(upper), np.isfinite(lower)
         A = np.vstack([A[above], -A[under]])
         spread = np.maximum(A.std(axis=1), 0.25 * np.abs(A).mean(axis=1))
-        scale = 2.0 ** -np.round(np.log2(spread))
+        scale = 2.0 ** -np.round(np.log2(np.where(spread > 1e-100, spread, 1.0)))
         m = len(A)
         padding = (0, -m % lanes)
         columns = np.zeros((problem.n + 1, m + padding[1]), np.float32)

@@ -35,15 +35,17 @@ def variety(commons: Commons, kinds: Sequence[Kind], rng: np.random.Generator) -
         yield 100_000 + 3 * problem.A.nnz
         if part.possible and part.problem.n:
             apart = _apart(part, rivals, distance)
-            prices = np.append(belief.guide.prices[part.rows], np.zeros(len(rivals)))
+            flip_cost = np.abs(problem.c + problem.A.T @ belief.guide.prices)[part.variables].mean() if rivals else 0.0
+            prices = np.append(belief.guide.prices[part.rows], [-flip_cost / len(rivals) for _ in rivals])
             walk = kind.begin(apart, prices, x[part.variables], rng, spread=0.3)
             yield from strides(walk, length, steps=8)
             if walk.best.cost[0] < np.inf:
                 commons.offer(part.whole(walk.best.x))
+                length *= 1 + 0.5 / wanted
+            else:
+                length *= 1.4 if rivals else 1.02
         elif part.possible:
             commons.offer(part.held)
-        if len(pool.solutions) == wanted or len(pool.solutions) == len(solutions):
-            length *= 1 + 0.5 / wanted
 
 
 def _apart(part: Part, rivals: list[Bits], distance: int) -> Problem:

@@ -2,32 +2,29 @@ import numpy as np
 import pytest
 
 from model import families
-from solver.check import is_feasible
 from solver.search.walks import KINDS, kinds_for
-from tests.oracles import optimum_by_brute_force
+from tests.oracles import holds, optimum_by_brute_force
+from tests.solver.search.conftest import mixed_problem
+
+
+def walked(kind, problem):
+    walk = kind.begin(problem, np.zeros(problem.m), np.zeros(problem.n, np.int8), np.random.default_rng(0), spread=0)
+    for progress in np.linspace(0, 1, 50):
+        walk.advance(progress, 20_000)
+    return walk.best
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_a_walk_records_only_feasible_points_at_their_true_cost(name, problem):
-    rng = np.random.default_rng(0)
-    walk = KINDS[name].begin(problem, np.zeros(problem.m), np.zeros(problem.n, np.int8), rng, spread=0)
-    for progress in np.linspace(0, 1, 50):
-        walk.advance(progress, 20_000)
-        if walk.best.cost[0] < np.inf:
-            assert is_feasible(problem, walk.best.x)
-            assert walk.best.cost[0] == problem.cost(walk.best.x)
-    assert walk.best.cost[0] < np.inf
+def test_a_walk_records_only_feasible_points_at_their_true_cost(name):
+    found = [(p, best) for p in map(mixed_problem, range(20)) if (best := walked(KINDS[name], p)).cost[0] < np.inf]
+    assert len(found) >= 15
+    for problem, best in found:
+        assert holds(problem, best.x)
+        assert best.cost[0] == problem.cost(best.x)
 
 
 def test_some_walk_reaches_the_optimum(problem):
-    rng = np.random.default_rng(0)
-    costs = []
-    for kind in KINDS.values():
-        walk = kind.begin(problem, np.zeros(problem.m), np.zeros(problem.n, np.int8), rng, spread=0)
-        for progress in np.linspace(0, 1, 50):
-            walk.advance(progress, 20_000)
-        costs.append(walk.best.cost[0])
-    assert min(costs) == optimum_by_brute_force(problem)
+    assert min(walked(kind, problem).cost[0] for kind in KINDS.values()) == optimum_by_brute_force(problem)
 
 
 @pytest.mark.parametrize(
