@@ -7,6 +7,7 @@ import msgspec
 
 from app import tasks
 from app.errors import Busy, Refusal
+from app.memory.memory import Visit
 from app.replies import Failure
 from app.service import Service
 from app.submission import SMALL_BYTES, Submission
@@ -17,7 +18,7 @@ RESERVED_SECONDS = 0.02  # of those, for each request that is still to come, so 
 RETRY_SECONDS = 0.05
 
 
-async def solve_batch(service: Service, tenant: str, batch: bytes, started: float) -> bytes:
+async def solve_batch(service: Service, visit: Visit, batch: bytes, started: float) -> bytes:
     async with service.solvers.lease(len(batch) <= SMALL_BYTES, lambda: 1) as process:
         bodies = await process.call(tasks.split, batch, service.settings.limits)
     results = [b""] * len(bodies)
@@ -26,7 +27,7 @@ async def solve_batch(service: Service, tenant: str, batch: bytes, started: floa
     async def take_turns() -> None:
         for k, body in turns:
             reserved = RESERVED_SECONDS * ((len(bodies) - k - 1) // service.solvers.cpus)
-            results[k] = await _result(service, tenant, body, started + BATCH_SECONDS, reserved)
+            results[k] = await _result(service, visit, body, started + BATCH_SECONDS, reserved)
             await asyncio.sleep(0)  # instant problems never wait, and would hold up every other request
 
     async with asyncio.TaskGroup() as group:
@@ -35,13 +36,13 @@ async def solve_batch(service: Service, tenant: str, batch: bytes, started: floa
     return b'{"results":[%b]}' % b",".join(results)
 
 
-async def _result(service: Service, tenant: str, body: bytes | BadInput, deadline: float, reserved: float) -> bytes:
+async def _result(service: Service, visit: Visit, body: bytes | BadInput, deadline: float, reserved: float) -> bytes:
     if isinstance(body, BadInput):
         return _failure(body)
     while (left := deadline - time.monotonic()) > 0:
         try:
             most_seconds = max(left - reserved, min(left, RESERVED_SECONDS / 2))
-            return await service.solve(tenant, Submission(body), time.monotonic(), most_seconds)
+            return await service.solve(visit, Submission(body), time.monotonic(), most_seconds)
         except Busy:
             await asyncio.sleep(RETRY_SECONDS)
         except (BadInput, Refusal) as error:

@@ -18,6 +18,7 @@ from app.access import Access
 from app.bodies import Bodies, replaying
 from app.errors import Refusal
 from app.logs import log, request_id
+from app.memory.memory import Visit
 from solver.problem import BadInput
 
 T = TypeVar("T")
@@ -35,6 +36,10 @@ class Call:
     body: bytes
     started: float  # when the body had arrived, on `time.monotonic`
     receive: Receive
+
+    @property
+    def visit(self) -> Visit:
+        return Visit(self.tenant, self.started)
 
     async def attend(self, work: Awaitable[T]) -> T:
         """Await `work`, and cancel it if the client hangs up."""

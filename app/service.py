@@ -12,7 +12,7 @@ import msgspec
 from app import metrics, tasks
 from app.errors import Unavailable
 from app.memory.backlog import Lesson
-from app.memory.memory import Memory
+from app.memory.memory import Memory, Visit
 from app.memory.recollection import core_of
 from app.parsing import SolveOptions, SolveRequest, skim
 from app.processes.forks import ForkServer
@@ -51,25 +51,27 @@ class Service:
             self.solvers.close()
             self.database.close()
 
-    async def solve(self, tenant: str, submission: Submission, started: float, most_seconds: float = math.inf) -> bytes:
+    async def solve(
+        self, visit: Visit, submission: Submission, started: float, most_seconds: float = math.inf
+    ) -> bytes:
         """The reply. A small problem that can be proved at once is; any other goes to a solver process."""
         outcome = None
         if submission.small and submission.kind != "file":  # a small file may inflate to a large one
-            outcome = await self._at_once(tenant, submission, started)
+            outcome = await self._at_once(visit, submission, started)
         if outcome is None:
             async with self.solvers.lease(submission.small, partial(_patience, submission)) as process:
-                outcome = await self.solve_in(process, tenant, submission, started, most_seconds)
+                outcome = await self.solve_in(process, visit, submission, started, most_seconds)
         metrics.SOLVES.labels(outcome.status).inc()
         return outcome.reply
 
-    async def _at_once(self, tenant: str, submission: Submission, started: float) -> Outcome | None:
+    async def _at_once(self, visit: Visit, submission: Submission, started: float) -> Outcome | None:
         request = submission.parse(self.settings.limits)
         options, core = request.options, core_of(request.options)
         stop = tasks.stop_for(options, started, options.time_limit)
         answer = pipeline.at_once(Pool(request.problem, options, stop))
         if answer is None or (options.explain and answer.pool.status == "infeasible"):
             return None
-        namespace = await self._namespace(tenant, request, stop.remaining)
+        namespace = await self._namespace(visit, request, stop.remaining)
         retrained_id = namespace.checkpoints.get(core) if namespace else None
         if namespace and request.memory == "on":
             self.memory.remember(Lesson((namespace.id, core), submission, answer.fragment, retrained_id, instant=True))
@@ -77,13 +79,13 @@ class Service:
         return Outcome(reply.status, msgspec.json.encode(reply))
 
     async def solve_in(
-        self, process: Process, tenant: str, submission: Submission, started: float, most_seconds: float = math.inf
+        self, process: Process, visit: Visit, submission: Submission, started: float, most_seconds: float = math.inf
     ) -> Outcome:
         """Have the process read the request, give it the memory, and wait for its reply until the deadline."""
         heading = await process.call(tasks.read, submission, self.settings.limits)
         time_limit = min(heading.options.time_limit, most_seconds)
         deadline = started + time_limit
-        namespace = await self._namespace(tenant, heading, deadline - time.monotonic())
+        namespace = await self._namespace(visit, heading, deadline - time.monotonic())
         patience = _with_the_database(deadline - time.monotonic())
         recollection = await self.memory.recall(namespace, heading.options, heading.memory != "off", patience)
         parcel = recollection.parcel(process.holds)
@@ -100,13 +102,13 @@ class Service:
         wait = max(0, deadline + LATE_SHARE * time_limit - time.monotonic()) + LATE_SECONDS + writing
         return await _final_or_latest(solving, process, started, wait)
 
-    async def _namespace(self, tenant: str, request: SolveRequest | Heading, remaining: float) -> Namespace | None:
+    async def _namespace(self, visit: Visit, request: SolveRequest | Heading, remaining: float) -> Namespace | None:
         create = request.memory == "on"
-        return await self.memory.namespace(tenant, request.namespace, create, _with_the_database(remaining))
+        return await self.memory.namespace(visit, request.namespace, create, _with_the_database(remaining))
 
-    async def compare(self, tenant: str, body: bytes, started: float) -> bytes:
+    async def compare(self, visit: Visit, body: bytes, started: float) -> bytes:
         submission = Submission(body, "compare")
-        ours = await self.solve(tenant, submission, started)
+        ours = await self.solve(visit, submission, started)
         async with self.solvers.lease(submission.small, lambda: math.inf) as process:
             return await process.call(tasks.compare, submission, self.settings.limits, ours)
 

@@ -1,15 +1,18 @@
 """The memory as requests see it. Without the database, or with one that is too slow, they go on without it."""
 
 import asyncio
+import math
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from cachetools import LRUCache
 
 from app.cached import Cached
-from app.errors import NotFound, Unavailable
+from app.errors import NotFound
+from app.logs import log
 from app.memory import scribe
 from app.memory.backlog import Backlog, Lesson
 from app.memory.recollection import Recollection, core_of
@@ -29,6 +32,15 @@ CACHED_NAMESPACES = 10_000
 FLUSH_SECONDS = 10
 
 
+@dataclass(frozen=True)
+class Visit:
+    """One HTTP request, which may be a whole batch. It never brings back a namespace that is erased while it lasts."""
+
+    tenant: str
+    began: float = field(default_factory=time.monotonic)
+    namespaces: dict[str, Namespace] = field(default_factory=dict)  # those that it has found
+
+
 class Memory:
     def __init__(self, settings: Settings, database: Database, solvers: Solvers) -> None:
         self._settings = settings
@@ -36,6 +48,7 @@ class Memory:
         self._solvers = solvers
         self._namespaces: LRUCache[tuple[str, str, bool], Cached[Namespace | None]] = LRUCache(CACHED_NAMESPACES)
         self._written: LRUCache[BankId, int] = LRUCache(CACHED_NAMESPACES)  # the versions that this server made
+        self._erased_at: LRUCache[tuple[str, str], float] = LRUCache(CACHED_NAMESPACES)
         self._snapshots = Snapshots(settings.cached_bank_bytes)
         self._backlog = Backlog(settings.queued_steps, settings.max_bytes_in_flight)
         self.remember = self._backlog.add
@@ -53,8 +66,13 @@ class Memory:
             writing.cancel()
             await asyncio.wait([writing])
 
-    async def namespace(self, tenant: str, name: str, create: bool, patience: float) -> Namespace | None:
+    async def namespace(self, visit: Visit, name: str, create: bool, patience: float) -> Namespace | None:
         """None if there is no such namespace, or if that is not known within `patience` seconds."""
+        tenant = visit.tenant
+        if self._erased_at.get((tenant, name), -math.inf) > visit.began:
+            return None
+        if name in visit.namespaces:
+            return visit.namespaces[name]
         cached = self._namespaces.get((tenant, name, create))
         if cached is None:
             read = partial(open_namespace, most=self._settings.max_namespaces) if create else find_namespace
@@ -62,7 +80,9 @@ class Memory:
             self._namespaces[tenant, name, create] = cached
         if create and cached.age > FRESH_SECONDS:  # it may be about to be made, so forget that it was missing
             self._namespaces.pop((tenant, name, False), None)
-        return cached.value if await cached.refresh(patience) else None
+        if await cached.refresh(patience) and cached.value:
+            return visit.namespaces.setdefault(name, cached.value)
+        return None
 
     async def recall(self, namespace: Namespace | None, options: Options, read: bool, patience: float) -> Recollection:
         """The namespace's checkpoint and, if it is to be `read`, its bank with this server's latest answers."""
@@ -97,25 +117,28 @@ class Memory:
         async with self._solvers.aside(niceness=5) as process:
             if not await process.call(scribe.activate, self._settings, (namespace.id, core), retrained):
                 raise NotFound(f"there is no namespace {name}")
-        self.forget(tenant, name)
+        self._forget(tenant, name)
 
     async def erase(self, tenant: str, name: str) -> None:
         namespace = await self.find(tenant, name)
         await self._database.run(erase_namespace, tenant, name)
-        self.forget(tenant, name)
+        self._erased_at[tenant, name] = time.monotonic()
+        self._forget(tenant, name)
         for core in namespace.versions:
             self._snapshots.pop((namespace.id, core), None)
 
-    def forget(self, tenant: str, name: str) -> None:
+    def _forget(self, tenant: str, name: str) -> None:
         """Have the next request ask the database about a namespace."""
         for create in (False, True):
             self._namespaces.pop((tenant, name, create), None)
 
     async def _catch_up(self, bank_id: BankId) -> Snapshot:
         snapshot = self._snapshots[bank_id]
-        with suppress(Unavailable):
+        try:
             snapshot = await self._database.run(read_bank, snapshot)
-            self._snapshots.keep(snapshot)
+        except Exception:  # whatever is wrong with a bank, requests can do without it
+            log.exception("a bank could not be read")
+        self._snapshots.keep(snapshot)
         return snapshot
 
     async def _note_written(self, lesson: Lesson, version: int) -> None:

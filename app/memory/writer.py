@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from app import metrics
 from app.errors import Refusal, Unavailable
+from app.logs import log
 from app.memory import scribe
 from app.memory.backlog import Backlog, Lesson
 from app.processes.process import Process
@@ -18,7 +19,7 @@ NICENESS = 5  # below the solves, but enough to keep up while they fill the CPUs
 GATHER_SECONDS = 0.02  # a stream of requests then shares its commits
 STEPS_A_COMMIT = 32
 EXPIRE_EVERY_SECONDS = 60
-RESTART_SECONDS = 0.2
+RESTART_SECONDS = 0.5
 
 
 class Writer:
@@ -35,9 +36,12 @@ class Writer:
     async def run(self) -> None:
         """Until cancelled. A scribe that dies is replaced."""
         while True:
-            with suppress(Unavailable):
+            try:
                 async with self._solvers.aside(NICENESS) as process:
                     await self._keep_busy(process)
+            except Exception:
+                log.exception("the memory's writer failed, and starts again")
+                self._backlog.finish()
             await asyncio.sleep(RESTART_SECONDS)
 
     async def _keep_busy(self, process: Process) -> None:

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import sys
+import time
 from contextlib import suppress
 
 from app.kernels import load_kernels
@@ -14,19 +15,21 @@ from app.processes.forks import PID_BYTES
 from app.processes.session import Session
 from solver.cbc import remove_files_of
 
+LAST_CHILD_SECONDS = 0.2  # for the children to notice, as this server has, that the parent is gone
+
 
 def main(control: socket.socket) -> None:
     configure_logs("warning")
     importlib.import_module("app.tasks")
     load_kernels()
     gc.freeze()  # so that no collection in a child walks, and thereby copies, all that is loaded
-    signal.signal(signal.SIGCHLD, lambda *_: _reap(os.WNOHANG))
+    signal.signal(signal.SIGCHLD, lambda *_: _reap())
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
         with socket.socket(fileno=descriptors[0]) as parent, suppress(OSError):  # out of processes, or of memory
             if os.fork() == 0:
                 control.close()
                 _become_child(parent)
-    _reap(0)
+    time.sleep(LAST_CHILD_SECONDS)
 
 
 def _become_child(parent: socket.socket) -> None:
@@ -40,10 +43,10 @@ def _become_child(parent: socket.socket) -> None:
         os._exit(1)
 
 
-def _reap(flags: int) -> None:
+def _reap() -> None:
     """Clear up after children that have ended."""
     with suppress(ChildProcessError):
-        while pid := os.waitpid(-1, flags)[0]:
+        while pid := os.waitpid(-1, os.WNOHANG)[0]:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(pid, signal.SIGKILL)
             remove_files_of(pid)

@@ -39,9 +39,9 @@ class ForkServer:
                 self._control.close()
                 self._start()
             ours, theirs = socket.socketpair()
-            with theirs:
-                socket.send_fds(self._control, [b"f"], [theirs.fileno()])
             try:
+                with theirs:
+                    socket.send_fds(self._control, [b"f"], [theirs.fileno()])
                 pid = int.from_bytes(ours.recv(PID_BYTES, socket.MSG_WAITALL))
             except ConnectionError:
                 pid = 0

@@ -18,7 +18,7 @@ ProblemFile = Annotated[UploadFile, File(description="JSON, MPS, CPLEX LP or OPB
 @router.post("/solve", response_model=Reply, openapi_extra=raw_body(SolveBody))
 async def solve(service: TheService, call: TheCall) -> Json:
     """The best checked answer that can be found within `time_limit`. All four statuses come with HTTP 200."""
-    return Json(await call.attend(service.solve(call.tenant, Submission(call.body), call.started)))
+    return Json(await call.attend(service.solve(call.visit, Submission(call.body), call.started)))
 
 
 @router.post("/solve/file", response_model=FileReply)
@@ -27,19 +27,19 @@ async def solve_file(
 ) -> Json:
     """Solve a file, which keeps its own sense. The reply adds the variables' names."""
     submission = Submission(await file.read(), "file", file.filename or "", options.model_dump(exclude_unset=True))
-    return Json(await call.attend(service.solve(call.tenant, submission, call.started)))
+    return Json(await call.attend(service.solve(call.visit, submission, call.started)))
 
 
 @router.post("/solve/batch", response_model=BatchReply, openapi_extra=raw_body(BatchBody))
 async def batch(service: TheService, call: TheCall) -> Json:
     """Solve up to 1,000 requests in at most 60 s. A bad one gets an error and spoils no other."""
-    return Json(await call.attend(solve_batch(service, call.tenant, call.body, call.started)))
+    return Json(await call.attend(solve_batch(service, call.visit, call.body, call.started)))
 
 
 @router.post("/compare", response_model=Comparison, openapi_extra=raw_body(CompareBody))
 async def compare(service: TheService, call: TheCall) -> Json:
     """Solve, then give CBC the same problem and the same time limit. Both answers are checked."""
-    return Json(await call.attend(service.compare(call.tenant, call.body, call.started)))
+    return Json(await call.attend(service.compare(call.visit, call.body, call.started)))
 
 
 @router.post("/problems/read", response_model=JsonProblem)

@@ -1,10 +1,13 @@
 """Banks, each with its fragments and its active checkpoint."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from safetensors import SafetensorError
 from sqlalchemy import Connection, delete, select
 
+from app.logs import log
 from app.store.database import insert
 from app.store.tables import banks, checkpoints, fragments
 from model.bank import Bank, Core
@@ -73,5 +76,12 @@ def write_bank(connection: Connection, before: Snapshot, bank: Bank, retrained: 
 
 
 def read_checkpoint(connection: Connection, namespace_id: str, checkpoint_id: str | None) -> Checkpoint | None:
+    """None if there is none, or if it is damaged. Its bank then goes back to the shipped one."""
     data = connection.scalar(select(checkpoints.c.data).filter_by(namespace_id=namespace_id, id=checkpoint_id))
-    return None if data is None else Checkpoint.from_bytes(data)
+    if data is None:
+        return None
+    with suppress(SafetensorError, ValueError, KeyError, TypeError):
+        if (checkpoint := Checkpoint.from_bytes(data)).id == checkpoint_id:  # an id is a digest of the contents
+            return checkpoint
+    log.error("a stored checkpoint is damaged", extra={"fields": {"checkpoint": checkpoint_id}})
+    return None

@@ -73,3 +73,11 @@ def test_an_erased_namespace_leaves_no_row_even_of_a_request_in_flight(server, c
     eventually(lambda: metric(client, "ltmn_memory_steps_total", outcome="dropped") == dropped + 1)
     assert rows() == before
     assert solve(client, hard(namespace=namespace, method="sample", time_limit=10))["memory"]["slots_read"] == 0
+
+
+def test_a_batch_in_flight_does_not_bring_an_erased_namespace_back(client, namespace):
+    requests = [hard(seed, namespace=namespace, time_limit=0.5) for seed in range(6)]
+    with ThreadPoolExecutor() as threads:
+        threads.submit(solve, client, {"requests": requests}, "/solve/batch")
+        eventually(lambda: client.delete(f"/memory/{namespace}").status_code == 204)
+    assert client.get(f"/memory/{namespace}").status_code == 404

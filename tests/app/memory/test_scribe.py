@@ -98,6 +98,16 @@ def test_activation_keeps_every_slot_and_rolls_back(database, scribe):
     assert (rolled_back.checkpoint, rolled_back.bank.steps) == (shipped("graph"), 11)
 
 
+@pytest.mark.parametrize("damage", [lambda data: data[:99], lambda data: data[:-999] + b"?" + data[-998:]])
+def test_a_damaged_checkpoint_gives_way_to_the_shipped_one(database, scribe, damage):
+    bank_id = open_bank(database)
+    retrained = store_checkpoint(database, bank_id)
+    scribe.activate(bank_id, retrained)
+    with database.transaction() as connection:
+        connection.execute(tables.checkpoints.update().values(data=damage(retrained.to_bytes())))
+    assert read(database, bank_id).checkpoint is shipped("graph")
+
+
 def test_erasure_leaves_no_row_and_late_work_writes_none(database, database_url, scribe):
     bank_id = open_bank(database)
     scribe.apply(bank_id, [step(seed) for seed in range(10)])
