@@ -6,8 +6,8 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, Literal
 
@@ -112,13 +112,14 @@ def _run(
 
 def _finishes(command: list[str], folder: str, stop: Stop) -> bool:
     """Run a command until it ends or `stop` kills it, and say whether it ended well."""
-    with subprocess.Popen(
-        command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    ) as process:
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, cwd=folder, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE) as process:
+        assert process.stderr
+        pipe = process.stderr.fileno()  # it closes with the process, which `wait` with a timeout would notice late
         try:
-            while process.returncode is None and not stop():
-                with suppress(subprocess.TimeoutExpired):
-                    process.communicate(timeout=POLL_SECONDS)
+            while not stop():
+                if wait([pipe], POLL_SECONDS) and not os.read(pipe, 4096):
+                    return process.wait() == 0
         finally:
             process.kill()
-    return process.returncode == 0
+    return False
