@@ -51,6 +51,7 @@ class Record(NamedTuple):
 
     x: Bits
     cost: Floats  # one element
+    changed: Indices  # the first is a count of the flips since `x`, and the rest are those flips while they fit
 
 
 def sparse(matrix: csr_array | csc_array) -> Sparse:
@@ -76,8 +77,8 @@ def members(capacity: int) -> Members:
     return Members(np.zeros(capacity, np.int32), np.full(capacity, -1, np.int32), np.zeros(1, np.int32))
 
 
-def record(n: int, cost: float = np.inf) -> Record:
-    return Record(np.zeros(n, np.int8), np.array([cost]))
+def record(n: int) -> Record:
+    return Record(np.zeros(n, np.int8), np.array([np.inf]), np.full(n // 16 + 1, n, np.int32))
 
 
 def seed_from(rng: np.random.Generator) -> Seed:
@@ -126,7 +127,19 @@ def set_member(group: Members, item: int, inside: bool) -> None:
 
 
 @hot
+def note_flip(best: Record, j: int) -> None:
+    count = best.changed[0] = min(best.changed[0] + 1, len(best.changed))
+    if count < len(best.changed):
+        best.changed[count] = j
+
+
+@hot
 def keep(best: Record, x: Bits, cost: float) -> None:
-    best.cost[0] = cost
-    for j in range(len(best.x)):
-        best.x[j] = x[j]
+    """Record x, whose flips have all been noted. A long run of records costs no more than its flips."""
+    if best.changed[0] < len(best.changed):
+        for j in best.changed[1 : best.changed[0] + 1]:
+            best.x[j] = x[j]
+    else:
+        for j in range(len(best.x)):
+            best.x[j] = x[j]
+    best.cost[0], best.changed[0] = cost, 0

@@ -12,7 +12,19 @@ import numpy as np
 
 from solver.kernel import fast
 from solver.problem import Bits, Floats, Indices, Problem
-from solver.search.arrays import NOISE, NOISE_MASK, Record, Seed, Singles, below, keep, loose_bounds, record, seed_from
+from solver.search.arrays import (
+    NOISE,
+    NOISE_MASK,
+    Record,
+    Seed,
+    Singles,
+    below,
+    keep,
+    loose_bounds,
+    note_flip,
+    record,
+    seed_from,
+)
 
 LANES = 16  # rows are padded to a multiple of this, so that no loop has a scalar tail
 BLOCK = 32  # partners that a swap judges at once
@@ -162,15 +174,16 @@ def _measure(table: Table, state: State, best: Record) -> None:
     for j in range(len(state.x)):
         if state.x[j]:
             state.x[j] = 0
-            _flip(table, state, j)
+            _flip(table, state, j, best)
     _record_if_feasible(state, best)
 
 
 @fast
-def _flip(table: Table, state: State, j: int) -> None:
+def _flip(table: Table, state: State, j: int, best: Record) -> None:
     """Flip x[j], keeping `excess` and `cost` true."""
     sign = np.float32(1 - 2 * state.x[j])
     state.x[j] ^= 1
+    note_flip(best, j)
     state.cost[0] += sign * table.cost[j]
     for i in range(len(state.excess)):
         state.excess[i] += sign * table.columns[j, i]
@@ -217,7 +230,7 @@ def _anneal(table: Table, state: State, pull: Pull, heat: float, sweeps: int, se
                 over = max(state.shifted[i] + sign * table.columns[j, i], ZERO)
                 after += over * over
             if pull.weight * (after - penalty) + sign * table.steer[j] < heat * NOISE[(noise + j) & NOISE_MASK]:
-                _flip(table, state, j)
+                _flip(table, state, j, best)
                 _record_if_feasible(state, best)
                 penalty = _shift(state)
         _update_margins(state, pull)
@@ -283,7 +296,7 @@ def _swap(table: Table, state: State, tabu: Tabu, pull: Pull, rest: int, steps: 
         point += tabu.keys[into] - tabu.keys[out]
         for j in (out, into):
             if j != none:
-                _flip(table, state, j)
+                _flip(table, state, j, best)
                 tabu.until[j] = tabu.clock[0] + below(seed, rest)
         _record_if_feasible(state, best)
         _update_margins(state, pull)

@@ -6,7 +6,6 @@ A move that is refused because of them is extended, each step mending the row th
 could still end in a gain.
 """
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,6 +23,7 @@ from solver.search.arrays import (
     below,
     keep,
     linear,
+    note_flip,
     record,
     seed_from,
     sparse,
@@ -32,7 +32,8 @@ from solver.search.scores import is_broken
 from solver.search.structure import clique_rows
 
 SCAN = 64  # the most entries of a row that one step of a chain looks at
-BROKEN, EMPTY, FLIPS, TOUCHED, WORK, UPHILL = range(6)  # the places in `State.counts`
+STEP_WORK = 4000  # after which a step of a chain tries no more moves
+BROKEN, EMPTY, FLIPS, TOUCHED, WORK, UPHILL, NEXT = range(7)  # the places in `State.counts`
 COST, LINEAR, PENALTY = range(3)  # the places in `State.sums`; the last two are changes since the move began
 
 
@@ -79,12 +80,12 @@ class EjectionSettings:
 
     hot: float = 0.15
     cold: float = 0.005
-    weight: float = 3.0  # at first, as a share of the price
-    rise: float = 0.05
+    weight: float = 3.6  # at first, as a share of the price
+    rise: float = 0.03
     first_fall: float = 0.4
     last_fall: float = 0.035
-    trust: float = 0.2
-    depth: float = 8
+    trust: float = 0.15
+    depth: float = 9
     hope: float = 1.0
 
 
@@ -119,7 +120,7 @@ class Ejection:
             settings.weight * (typical + floor) / self._model.soft.largest,
             np.where(needed[hard], 3 * self._heat, 0.0),
             np.zeros(n),
-            np.zeros(6, np.int32),
+            np.zeros(7, np.int32),
             np.zeros(3),
         )
         self._journal = Journal(
@@ -128,7 +129,7 @@ class Ejection:
             np.zeros(soft.m, np.int32),
             np.full(soft.m, np.nan),
         )
-        self._sweeps_priced = 0
+        self._sweeps_priced = 0.0
         self.best = record(n)
         _begin(self._model, self._state, self._journal, x, self.best)
         self._price()
@@ -140,7 +141,7 @@ class Ejection:
         heat, rise = self._heat * ending, settings.rise / ending
         rules = Rules(heat, rise, settings.rise * fall * ending, round(settings.depth), settings.hope * heat)
         state.counts[WORK] = state.counts[UPHILL] = 0
-        sweeps = _anneal(self._model, state, self._journal, rules, work, self._seed, self.best)
+        sweeps = _anneal(self._model, state, self._journal, rules, work, self._seed, self.best) / len(state.x)
         self._sweeps_priced += sweeps
         if self._sweeps_priced >= 16 and self._model.needed.any():
             state.bonus[:] *= (1 - rules.fall) ** min(self._sweeps_priced, 64)
@@ -150,7 +151,7 @@ class Ejection:
             rate = settings.hot * (settings.cold / settings.hot) ** progress
             wanted = rate * sweeps * max(np.count_nonzero(state.x), 1)
             change = ((wanted + 5) / (int(state.counts[UPHILL]) + 5)) ** 0.25
-            self._heat = min(self._heat * min(max(change, 0.6), 1.5), math.ldexp(1, 200))
+            self._heat = min(self._heat * min(max(change, 0.6), 1.5), 1e60)
         return int(state.counts[WORK])
 
     def _price(self) -> None:
@@ -161,6 +162,11 @@ class Ejection:
 def _penalty(model: Model, state: State, i: int, activity: float) -> float:
     broken = max(activity - model.soft.upper[i], model.soft.lower[i] - activity, 0.0)
     return float((state.weight[i] + abs(model.price[i])) * broken - model.price[i] * activity)
+
+
+@hot
+def _energy(state: State) -> float:
+    return float(state.sums[LINEAR] + state.sums[PENALTY])
 
 
 @hot
@@ -220,6 +226,7 @@ def _commit(model: Model, state: State, journal: Journal, best: Record) -> None:
     """End the move, keeping the flips that were not undone."""
     for j in journal.flips[: state.counts[FLIPS]]:
         journal.moved[j] = 0
+        note_flip(best, j)
     for i in journal.rows[: state.counts[TOUCHED]]:
         journal.before[i] = np.nan
     state.counts[FLIPS] = state.counts[TOUCHED] = 0
@@ -270,7 +277,7 @@ def _extend(model: Model, state: State, journal: Journal, rules: Rules, limit: f
     now, before = _penalty(model, state, i, activity), _penalty(model, state, i, journal.before[i])
     length = rows.start[i + 1] - rows.start[i]
     place = below(seed, length)
-    lowest, chosen = np.inf, -1
+    lowest, chosen, last_work = np.inf, -1, state.counts[WORK] + STEP_WORK
     state.counts[WORK] += 8 * min(length, SCAN)
     for _ in range(min(length, SCAN)):
         place = place + 1 if place + 1 < length else 0
@@ -286,9 +293,9 @@ def _extend(model: Model, state: State, journal: Journal, rules: Rules, limit: f
             if leaving and step == j:
                 continue
             hoped = state.sums[LINEAR] + _linear_change(model, state, step) + after - before
-            if hoped < limit + rules.hope:
+            if hoped < limit + rules.hope and state.counts[WORK] < last_work:
                 _move(model, state, journal, step)
-                energy = state.sums[LINEAR] + state.sums[PENALTY]
+                energy = _energy(state)
                 if energy < limit:
                     return True
                 _undo(model, state, journal, flips)
@@ -318,27 +325,25 @@ def _reweigh(model: Model, state: State, rules: Rules) -> None:
 
 @hot
 def _anneal(model: Model, state: State, journal: Journal, rules: Rules, work: int, seed: Seed, best: Record) -> int:
-    """Sweep until the work is done, and return the number of sweeps."""
-    n, sweeps = len(state.x), 0
-    while sweeps == 0 or state.counts[WORK] < work:
-        noise = below(seed, len(NOISE))
-        for j in range(n):
-            limit = rules.heat * NOISE[(noise + j) & NOISE_MASK]
-            if state.x[j] and model.group[j] >= 0:
-                continue
-            _move(model, state, journal, j)
-            for _ in range(rules.depth):
-                if state.sums[LINEAR] + state.sums[PENALTY] < limit:
-                    break
-                if not _extend(model, state, journal, rules, limit, seed):
-                    break
-            energy = state.sums[LINEAR] + state.sums[PENALTY]
-            if energy >= limit:
-                _undo(model, state, journal, 0)
-            elif energy > 1e-6 * rules.heat:
-                state.counts[UPHILL] += 1
-            _commit(model, state, journal, best)
-        _reweigh(model, state, rules)
-        state.counts[WORK] += 2 * n
-        sweeps += 1
-    return sweeps
+    """Go on sweeping the variables until the work is done, and return the number of visits to them."""
+    visits = 0
+    while state.counts[WORK] <= work:
+        j = np.int64(state.counts[NEXT])
+        visits += 1
+        state.counts[WORK] += 4
+        state.counts[NEXT] = j + 1 if j + 1 < len(state.x) else 0
+        if j == 0:
+            _reweigh(model, state, rules)
+        if state.x[j] and model.group[j] >= 0:
+            continue
+        limit = rules.heat * NOISE[below(seed, len(NOISE))]
+        _move(model, state, journal, j)
+        for _ in range(rules.depth):
+            if _energy(state) < limit or not _extend(model, state, journal, rules, limit, seed):
+                break
+        if _energy(state) >= limit:
+            _undo(model, state, journal, 0)
+        elif _energy(state) > 1e-6 * rules.heat:
+            state.counts[UPHILL] += 1
+        _commit(model, state, journal, best)
+    return visits

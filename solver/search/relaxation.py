@@ -99,7 +99,7 @@ class Relaxation:
         broken = np.maximum(np.maximum(activity - self._y.upper, self._y.lower - activity), 0)
         binding = np.where(y > 0, self._y.upper, np.where(y < 0, self._y.lower, 0))
         primal, dual = self._cost @ x, np.minimum(self._reduced(), 0) @ self._x.upper - y @ binding
-        gap = (abs(primal - dual) + np.abs(y) @ broken) / (abs(primal) + abs(dual) + 1e-9)
+        gap = (abs(primal - dual) + np.abs(y) @ broken) / (abs(primal) + abs(dual) + 0.1)
         return float(max(gap, (broken / self._row_scale).mean() * self._row_scale.mean() / 10))
 
     def guide(self) -> Guide:

@@ -44,7 +44,7 @@ class Runs:
         commons, stop = self._commons, self._commons.stop
         warm, informed, known = self._warm and commons.incumbent is not None, commons.informed, commons.cost
         check = commons.problem.A.nnz + 5 * commons.problem.n + 20_000  # the work of one offer
-        part, walk = self._begin(warm)
+        part, walk = self._begin(warm, length)
         yield 6 * check
         if walk is None:
             return math.inf
@@ -73,13 +73,15 @@ class Runs:
         yield commons.recombine(x) + check
         return cost
 
-    def _begin(self, warm: bool) -> tuple[Part, Walk | None]:
+    def _begin(self, warm: bool, length: float) -> tuple[Part, Walk | None]:
         commons, rng = self._commons, self._rng
         belief, problem, incumbent = commons.belief, commons.problem, commons.incumbent
         scores = belief.guide.scores * rng.lognormal(0, 0.3, problem.n) + 1e-6 * rng.normal(size=problem.n)
         x: Bits = incumbent if warm and incumbent is not None else (scores > 0).astype(np.int8)
-        free = self._kind.core(problem, belief, scores, x, self._width * rng.lognormal(0, SPREAD))
+        free = self._kind.core(
+            problem, belief, scores, x, self._width * (length / 2e7) ** 0.1 * rng.lognormal(0, SPREAD)
+        )
         part = restrict(problem, x, free)
-        if not part.possible:
+        if not (part.possible and part.problem.n):
             return part, None
         return part, self._kind.begin(part.problem, belief.guide.prices[part.rows], x[free], rng, SPREAD)

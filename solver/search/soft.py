@@ -11,7 +11,19 @@ import numpy as np
 
 from solver.kernel import hot
 from solver.problem import Bits, Floats, Problem
-from solver.search.arrays import NOISE, NOISE_MASK, Linear, Record, Seed, below, keep, linear, record, seed_from
+from solver.search.arrays import (
+    NOISE,
+    NOISE_MASK,
+    Linear,
+    Record,
+    Seed,
+    below,
+    keep,
+    linear,
+    note_flip,
+    record,
+    seed_from,
+)
 from solver.search.scores import COST, WORK, Scored, flip, is_broken, measure, row_units, score_row, scored
 
 EASE_EVERY = 16  # sweeps; easing changes nearly every row, so it costs a pass over the matrix
@@ -55,7 +67,7 @@ class Soft:
         margin = settings.trust * prices / typical / (2 * weight)
         self._rules = Rules(steer, unit, weight, 0.0, settings.rise, settings.stiffen, 0.0)
         self._point = scored(problem, self._model, x, margin, weight.copy(), squared=True)
-        self._sweeps = 0
+        self._visits = 0
         self.best = record(problem.n)
 
     def advance(self, progress: float, work: int) -> int:
@@ -66,7 +78,7 @@ class Soft:
         rise, stiffen = settings.rise / ending, settings.stiffen / ending
         rules = self._rules._replace(heat=heat * ending, rise=rise, stiffen=stiffen, fall=fall * ending**2)
         self._point.sums[WORK] = 0
-        self._sweeps = _anneal(self._model, self._point, rules, self._sweeps, work, self._seed, self.best)
+        self._visits = _anneal(self._model, self._point, rules, self._visits, work, self._seed, self.best)
         return int(self._point.sums[WORK])
 
 
@@ -93,18 +105,22 @@ def _ease(model: Linear, point: Scored, rules: Rules) -> None:
 
 
 @hot
-def _anneal(model: Linear, point: Scored, rules: Rules, sweeps: int, work: int, seed: Seed, best: Record) -> int:
-    """Sweep until the work is done, and return the count of sweeps."""
+def _anneal(model: Linear, point: Scored, rules: Rules, visits: int, work: int, seed: Seed, best: Record) -> int:
+    """Go on sweeping the variables until the work is done, and return the count of visits to them."""
+    n = len(point.x)
     while point.sums[WORK] <= work:
-        noise = below(seed, len(NOISE))
-        for j in range(len(point.x)):
+        noise, first = below(seed, len(NOISE)), visits % n
+        for j in range(first, n):
             if (1 - 2 * point.x[j]) * rules.steer[j] - point.score[j] < rules.heat * NOISE[(noise + j) & NOISE_MASK]:
+                if point.sums[WORK] > work:
+                    return visits + j - first
                 flip(model, point, j)
+                note_flip(best, j)
                 if point.broken.size[0] == 0 and point.sums[COST] < best.cost[0]:
                     keep(best, point.x, point.sums[COST])
-        point.sums[WORK] += len(point.x) + 20
-        sweeps += 1
+        point.sums[WORK] += n + 20
+        visits += n - first
         _tighten(model, point, rules)
-        if sweeps % EASE_EVERY == 0:
+        if visits % (EASE_EVERY * n) == 0:
             _ease(model, point, rules)
-    return sweeps
+    return visits

@@ -30,7 +30,9 @@ def variety(commons: Commons, kinds: Sequence[Kind], rng: np.random.Generator) -
         doubt = np.abs(belief.guide.scores) + 1e-3
         pushed = lowest(doubt * rng.exponential(size=problem.n), 1)
         kind = kinds[rng.integers(len(kinds))]
-        free = kind.core(problem, belief, belief.guide.scores, x, 1.0) | lowest(doubt, int(distance * rng.uniform(2, 6)))
+        free = kind.core(problem, belief, belief.guide.scores, x, 1.0) | lowest(
+            doubt, int(distance * rng.uniform(2, 6))
+        )
         part = restrict(problem, x ^ pushed, free & ~pushed)
         yield 100_000 + 3 * problem.A.nnz
         if part.possible and part.problem.n:

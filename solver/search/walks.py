@@ -17,6 +17,7 @@ from solver.search.structure import Mask, shape_of
 from solver.search.weighting import Weighting, WeightingSettings
 
 FEW_ROWS = 64  # up to here, judging every swap of a core pays
+LARGEST_TABLE = 4_000_000  # entries of a dense core
 STEPS = 60  # of a schedule, at the least
 LONGEST_STRIDE = 1_000_000
 
@@ -61,9 +62,13 @@ def stride(length: float, steps: int = STEPS) -> int:
     return int(min(length / steps, LONGEST_STRIDE))
 
 
-def doubtful(least: int, times: float) -> Core:
+def doubtful(least: int, times: float, most: int) -> Core:
     def core(problem: Problem, belief: Belief, scores: Floats, x: Bits, factor: float) -> Mask:
-        return lowest(np.abs(scores), round(factor * (least + times * belief.doubtful))) | (x != (scores > 0))
+        size = min(round(factor * (least + times * belief.doubtful)), most, LARGEST_TABLE // problem.m + 1)
+        differing = x != (scores > 0)
+        return lowest(
+            np.where(differing, 0.1, 1.0) * np.abs(scores), size + min(np.count_nonzero(differing), size) // 2
+        )
 
     return core
 
@@ -76,8 +81,8 @@ def promising(times: float) -> Core:
 
 
 KINDS = {
-    "swap": Kind(SwapTabu, TabuSettings(), doubtful(42, 0.7), longest=4e7),
-    "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.5)),
+    "swap": Kind(SwapTabu, TabuSettings(), doubtful(42, 0.7, most=160), longest=4e7),
+    "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.5, most=100_000)),
     "descent": Kind(Weighting, WeightingSettings(pace=0.05, rows=8, scan=50, patient=True), promising(4)),
     "weighting": Kind(Weighting, WeightingSettings(), promising(2.5)),
     "stiff": Kind(Soft, SoftSettings(), promising(5)),

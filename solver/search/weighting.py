@@ -21,6 +21,7 @@ from solver.search.arrays import (
     keep,
     linear,
     members,
+    note_flip,
     record,
     seed_from,
     set_member,
@@ -28,6 +29,7 @@ from solver.search.arrays import (
 from solver.search.scores import COST, WORK, Scored, flip, measure, row_units, score_row, scored
 
 HEAVY = 1e6  # the mean weight at which all are scaled back
+MOST_BUMPS = 64  # at one step, so that a start with many broken rows is mended in linear time
 RESTING = -1e300  # the worth of a variable that has only just been flipped
 RATE, CLOCK = range(2)  # the places in `History.sums`; RATE is the score that a unit of cost is worth
 
@@ -95,15 +97,16 @@ def _list_costly(model: Linear, point: Scored, history: History) -> None:
 
 
 @hot
-def _step(model: Linear, point: Scored, history: History, j: int) -> None:
+def _step(model: Linear, point: Scored, history: History, j: int, best: Record) -> None:
     flip(model, point, j)
+    note_flip(best, j)
     history.flipped[j] = history.sums[CLOCK]
     set_member(history.costly, j, (2 * point.x[j] - 1) * model.cost[j] > 0)
 
 
 @hot
-def _cheapen(model: Linear, point: Scored, history: History, rules: Rules, seed: Seed) -> None:
-    """Flip the costly variable that loses the least score for each unit of cost saved."""
+def _best_saving(model: Linear, point: Scored, history: History, rules: Rules, seed: Seed) -> int:
+    """The costly variable that loses the least score for each unit of cost saved."""
     count, flipped = history.costly.size[0], history.flipped
     chosen, most = history.costly.items[0], -np.inf
     for k in range(min(count, rules.scan)):
@@ -114,7 +117,7 @@ def _cheapen(model: Linear, point: Scored, history: History, rules: Rules, seed:
     point.sums[WORK] += 3 * min(count, rules.scan)
     if most > RESTING:
         history.sums[RATE] += 0.1 * (max(-most, 0.0) - history.sums[RATE])
-    _step(model, point, history, chosen)
+    return int(chosen)
 
 
 @hot
@@ -147,13 +150,14 @@ def _walk(model: Linear, point: Scored, history: History, rules: Rules, work: in
         if feasible or point.sums[COST] > best.cost[0] - rules.grain:
             if history.costly.size[0] == 0:
                 return
-            _cheapen(model, point, history, rules, seed)
+            _step(model, point, history, _best_saving(model, point, history, rules, seed), best)
             continue
         history.sums[CLOCK] += 1
         j, worth = _best_mend(model, point, history, rules, seed)
         if worth <= 0 or not rules.patient:
-            for i in point.broken.items[: point.broken.size[0]]:
+            first = below(seed, max(point.broken.size[0] - MOST_BUMPS, 0) + 1)
+            for i in point.broken.items[first : min(first + MOST_BUMPS, point.broken.size[0])]:
                 point.weight[i] += rules.pace * history.bump[i]
                 score_row(model, point, i, rules.pace * history.bump[i])
         if j >= 0:
-            _step(model, point, history, j)
+            _step(model, point, history, j, best)
