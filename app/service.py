@@ -30,7 +30,6 @@ from solver.pool import Pool
 
 # A reply may leave 5% + 20 ms late. This much of that is the solver's to wind up in; the rest is for sending.
 LATE_SHARE, LATE_SECONDS = 0.04, 0.012
-SECONDS_A_VALUE = 2e-7  # to check and to write one variable of one solution, which may outlast the deadline
 SKIMMED_BYTES = 2**22  # finding the time limit in more than this would hold up the event loop
 
 
@@ -98,8 +97,7 @@ class Service:
                 self.memory.remember(Lesson(bank_id, submission, lambda: fragment, parcel.retrained_id, instant=False))
 
         solving.add_done_callback(remember)  # even if the reply has left without it
-        writing = SECONDS_A_VALUE * heading.variables * heading.options.samples
-        wait = max(0, deadline + LATE_SHARE * time_limit - time.monotonic()) + LATE_SECONDS + writing
+        wait = max(0, deadline + LATE_SHARE * time_limit - time.monotonic()) + LATE_SECONDS
         return await _final_or_latest(solving, process, started, wait)
 
     async def _namespace(self, visit: Visit, request: SolveRequest | Heading, remaining: float) -> Namespace | None:
@@ -120,7 +118,7 @@ class Service:
 async def _final_or_latest(solving: asyncio.Future[Outcome], process: Process, started: float, wait: float) -> Outcome:
     """The outcome of a solve. If that is late, or its process fails, the best so far that it has reported."""
     await asyncio.wait([solving], timeout=wait)
-    while not (solving.done() or process.progress):  # it has not had the CPU to begin
+    while not (solving.done() or process.progress):  # it has yet to begin, or is writing a long reply
         await asyncio.wait([solving], timeout=0.002)
     latest: Outcome = process.progress
     if solving.done() and not (isinstance(solving.exception(), Unavailable) and latest and latest.status != "unknown"):

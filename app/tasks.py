@@ -26,6 +26,7 @@ from solver.stop import Stop
 
 REPORT_SECONDS = (0.004, 0.25)  # the least and the most between two reports of the best so far
 REPORT_SHARE = 0.02  # the most of a solve's time that writing them may take
+LONG_REPLY_VALUES = 100_000  # about 5 ms of writing
 
 
 @dataclass
@@ -46,7 +47,6 @@ class Heading:
     namespace: str
     memory: Memory
     options: Options
-    variables: int
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def read(session: Session, submission: Submission, limits: RequestLimits) -> Hea
     """Parse a request, and keep it for `solve`."""
     request = submission.parse(limits)
     DESK.request = request, submission.kind == "file"
-    return Heading(request.namespace, request.memory, request.options, request.problem.n)
+    return Heading(request.namespace, request.memory, request.options)
 
 
 def solve(session: Session, parcel: Parcel, started: float, time_limit: float, threads: int) -> Outcome:
@@ -86,6 +86,8 @@ def solve(session: Session, parcel: Parcel, started: float, time_limit: float, t
 
         network = checkpoint.network if checkpoint else None
         answer = pipeline.answer(request.problem, request.options, network, bank, stop, threads, watch)
+    if request.problem.n * len(answer.pool.solutions) > LONG_REPLY_VALUES:
+        session.report(None)  # writing may outlast the deadline, so the last report is not to be sent in its place
     return outcome(answer, answer.fragment() if request.memory == "on" else None)
 
 
