@@ -37,8 +37,8 @@ def _colouring(rng: Generator, n: int) -> Problem:
 
 # For each family, its weight in the mixture and a way to draw a problem of about n variables.
 SHAPES: dict[str, tuple[float, Callable[[Generator, int], Problem]]] = {
-    "paper": (0.5, lambda rng, n: classic.paper(rng, n // 5 + 5)),
-    "dense": (5, lambda rng, n: classic.dense(rng, n // 2, count(rng, n / 12, n * 0.8))),
+    "paper": (0.5, lambda rng, n: classic.paper(rng, n // 10)),
+    "dense": (5, lambda rng, n: classic.dense(rng, n // 3, count(rng, n / 14, n / 2))),
     "knapsack": (2, lambda rng, n: classic.knapsack(rng, n // 2, count(rng, 2, 30), spread(rng, 0.15, 0.75))),
     "cover": (3, _cover),
     "independent set": (3, lambda rng, n: classic.independent_set(rng, n // 2, spread(rng, 4, 16))),
@@ -55,7 +55,7 @@ SHAPES: dict[str, tuple[float, Callable[[Generator, int], Problem]]] = {
     "multiple choice": (1, lambda rng, n: structured.multiple_choice(rng, *_blocks(rng, n, 2, 12), count(rng, 2, 12))),
     "max coverage": (0.7, lambda rng, n: structured.max_coverage(rng, n // 4, n // 2, spread(rng, 0.04, 0.2))),
 }
-SIZES = 120, 1000
+SIZES = 150, 1600
 EVEN_COSTS = 0.06  # the share of problems whose costs are all of one size
 
 

@@ -44,8 +44,8 @@ class GraphCourse(Course):
     shipped_recipe = Recipe(
         problems=5000,
         cbc_seconds=0.1,
-        cbc_nonzeros=5000,
-        search_work=150_000_000,
+        cbc_nonzeros=3000,
+        search_work=100_000_000,
         steps=8000,
         learning_rate=6e-3,
         slots=16,  # the controller sees ages as shares of the bank, so it learns sooner on a small one
