@@ -2,7 +2,11 @@
 
 import math
 import threading
+from bisect import insort
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from operator import attrgetter
 from typing import Literal
 
 import numpy as np
@@ -14,13 +18,33 @@ from solver.stop import Stop
 
 Source = Literal["network", "repair", "memory", "start", "search", "exact"]
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]
+Exact = Fraction | float  # a float stands for its exact value, and may be infinite
+
+BY_COST = attrgetter("exact")
+
+
+def exact_cost(problem: Problem, x: Bits) -> Exact:
+    """`problem.cost(x)` to twice the precision of a float, which holds any sum of integer costs."""
+    terms = problem.costs[x != 0].tolist()
+    cost = math.fsum(terms)
+    rest = math.fsum([*terms, -cost])
+    return Fraction(cost) + Fraction(rest) if rest else cost
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
     x: Bits
-    cost: float
+    exact: Exact
     source: Source
+    bits: int  # `x` as one number, for quick distances
+
+    @classmethod
+    def of(cls, problem: Problem, x: Bits, source: Source) -> "Solution":
+        return cls(x.copy(), exact_cost(problem, x), source, int.from_bytes(np.packbits(x).tobytes()))
+
+    @property
+    def cost(self) -> float:
+        return float(self.exact)
 
 
 @dataclass(frozen=True)
@@ -33,7 +57,7 @@ class Improvement:
 class Pool:
     """What a solve has found, in the request's own variables. Any thread may use it.
 
-    An assignment enters only through `offer`, which checks it against the problem as it was sent.
+    An assignment enters only through `offer` or `close`, which check it against the problem as it was sent.
     """
 
     def __init__(self, problem: Problem, options: Options, stop: Stop) -> None:
@@ -41,7 +65,8 @@ class Pool:
         self.options = options
         self.solutions: list[Solution] = []  # best first, `min_distance` apart, at most `samples`
         self.trace: list[Improvement] = []
-        self.bound = -math.inf  # no feasible point costs less; infinite when there is none
+        self._bound: Exact = -math.inf
+        self._closed = False
         self._stop = stop
         self._lock = threading.Lock()
 
@@ -51,42 +76,75 @@ class Pool:
 
     @property
     def cost(self) -> float:
-        return self.solutions[0].cost if self.solutions else math.inf
+        return float(self.cost_of_rank(0))
+
+    def cost_of_rank(self, rank: int) -> Exact:
+        """The exact cost of the solution that `rank` others come before; infinite if there are not so many."""
+        solutions = self.solutions
+        return solutions[rank].exact if rank < len(solutions) else math.inf
 
     def offer(self, x: Bits, source: Source) -> bool:
         """Keep a copy of `x` if it is among the best, and say whether it is feasible."""
         if not is_feasible(self.problem, x):
             return False
-        found = Solution(x.copy(), self.problem.cost(x), source)
+        found, distance = Solution.of(self.problem, x, source), self.options.min_distance
         with self._lock:
-            if found.cost < self.cost:
+            if self._closed or found.exact >= self.cost_of_rank(self.options.samples - 1):
+                return True
+            if found.exact < self.cost_of_rank(0):
                 self.trace.append(Improvement(self._stop.elapsed, found.cost, source))
-            near = [s for s in self.solutions if np.count_nonzero(s.x != x) < self.options.min_distance]
-            if all(found.cost < s.cost for s in near):
+            near = {s for s in self.solutions if (s.bits ^ found.bits).bit_count() < distance}
+            if all(found.exact < s.exact for s in near):
                 kept = [s for s in self.solutions if s not in near]
-                self.solutions = sorted([*kept, found], key=lambda s: s.cost)[: self.options.samples]
+                insort(kept, found, key=BY_COST)
+                self.solutions = kept[: self.options.samples]
         return True
 
-    def raise_bound(self, bound: float) -> None:
+    def close(self, points: Sequence[Bits] | None = None) -> None:
+        """Record the proof that `points`, or else the present solutions, are all that the request can be given."""
+        with self._lock:
+            if points is not None:
+                known = {s.bits: s for s in self.solutions}
+                proved = [Solution.of(self.problem, x, "exact") for x in points if is_feasible(self.problem, x)]
+                self.solutions = sorted((known.get(s.bits, s) for s in proved), key=BY_COST)
+            self._closed = True
+            self._bound = math.inf
+
+    def raise_bound(self, bound: Exact) -> None:
         """Record the proof that no feasible point is better than both the best one so far and `bound`."""
         with self._lock:
-            self.bound = max(self.bound, min(bound, self.cost))
+            self._bound = max(self._bound, min(bound, self.cost_of_rank(0)))
+
+    @property
+    def _proved(self) -> bool:
+        """Below 2**53 a float holds any integer, and rounds any other cost by less than a proof may overlook."""
+        return self._bound >= (min(self.cost, self.cost_of_rank(0)) if abs(self.cost) < 2**53 else self.cost_of_rank(0))
+
+    @property
+    def bound(self) -> float:
+        """No feasible point costs less; infinite when there is none."""
+        if self._proved:
+            return self.cost
+        nearest = float(self._bound)
+        return nearest if nearest <= self._bound else math.nextafter(nearest, -math.inf)
 
     @property
     def status(self) -> Status:
-        if self.bound >= self.cost:
+        if self._proved:
             return "optimal" if self.solutions else "infeasible"
         return "feasible" if self.solutions else "unknown"
 
     @property
     def gap(self) -> float | None:
-        if not self.solutions or self.bound == -math.inf:
+        if not self.solutions or self._bound == -math.inf:
             return None
         return max(self.cost - self.bound, 0.0) / max(abs(self.problem.objective_of(self.cost)), 1e-9)
 
     @property
     def settled(self) -> bool:
-        """Whether the request has all that it asked for."""
-        gap = self.gap
-        enough = gap is not None and gap <= self.options.gap and len(self.solutions) == self.options.samples
-        return enough or self.status == "infeasible"
+        """Whether the request has all that it asked for: with several samples and no `gap`, the best there are."""
+        wanted = self.options
+        if self._closed or (self._proved and (wanted.samples == 1 or not self.solutions)):
+            return True
+        gap = self.gap if wanted.gap > 0 and len(self.solutions) == wanted.samples else None
+        return gap is not None and gap <= wanted.gap

@@ -1,37 +1,46 @@
-"""Proofs, for problems small enough to enumerate."""
+"""Proofs: our exact branch and bound, and HiGHS where it can be trusted."""
 
 import math
-from itertools import product
 
-import numpy as np
-
+from solver.exact.conflict import conflict
+from solver.exact.proofs import prove
+from solver.exact.tree import Tree
 from solver.options import Options
 from solver.pool import Pool
+from solver.presolve import presolve
 from solver.presolve.reduced import Board
 from solver.problem import Problem
-from solver.searcher import Searcher
+from solver.searcher import Searcher, Steps
 from solver.stop import Stop
 
-MOST_VARIABLES = 10
+__all__ = ["Tree", "conflict", "provers", "solve_at_once", "warm_up"]
+
+AT_ONCE = 1_500_000  # work
+SMALL = 6_000  # rows times variables, above which so little work proves nothing
 
 
 def solve_at_once(pool: Pool) -> None:
-    problem = pool.problem
-    if problem.n > MOST_VARIABLES:
+    """Try for about a millisecond to settle the pool. What is found on the way stays there."""
+    problem, options = pool.problem, pool.options
+    if (problem.m + 4) * problem.n > SMALL:
         return
-    for x in sorted(np.array(list(product((0, 1), repeat=problem.n)), np.int8), key=problem.cost):
-        if pool.offer(x, "exact") and len(pool.solutions) == pool.options.samples:
-            break
-    pool.raise_bound(math.inf)
+    if options.samples == 1:
+        tree = Tree(problem)
+        if (x := tree.improve(AT_ONCE)) is not None:
+            pool.offer(x, "exact")
+        pool.raise_bound(tree.bound)
+    else:
+        Steps(prove(Board(presolve(problem, options, Stop(math.inf)), pool))).step(AT_ONCE)
 
 
 def provers(board: Board, stop: Stop) -> dict[str, Searcher]:
-    return {}
-
-
-def conflict(problem: Problem, stop: Stop) -> list[int]:
-    return list(range(problem.m))
+    """What can prove the board's problem, by name."""
+    return {"tree": Steps(prove(board))}
 
 
 def warm_up() -> None:
-    solve_at_once(Pool(Problem.build([1], [[1]], upper=1), Options(), Stop(math.inf)))
+    """Compile or load every kernel."""
+    problem = Problem.build([1, 2, 3], [[2, 3, 4]], upper=5, sense="max")
+    for options in Options(), Options(samples=2):
+        solve_at_once(Pool(problem, options, Stop(math.inf)))
+    Tree(problem).relax(AT_ONCE)
