@@ -8,7 +8,7 @@ import sys
 import uvicorn
 
 from app.access import is_loopback
-from app.kernels import load_kernels
+from app.kernels import INSTANT, load_kernels
 from app.logs import configure_logs, log
 from app.main import create_app
 from app.processes.forks import ForkServer
@@ -59,7 +59,7 @@ def serve(settings: Settings, host: str, port: int, forks: ForkServer) -> None:
     _make_first_key(database, settings, settings.published_host or listener.getsockname()[0])
     log.info("loading the kernels; the first start compiles them, which takes a few minutes")
     server = Server(Service(settings, database, forks))
-    load_kernels(only_instant=True)
+    load_kernels(INSTANT)
     forks.wait()
     server.run([listener])
 

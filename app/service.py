@@ -22,7 +22,7 @@ from app.replies import reply_to, with_seconds
 from app.settings import Settings
 from app.store.database import Database
 from app.store.namespaces import Namespace
-from app.submission import Submission
+from app.submission import LOOP_BYTES, Submission
 from app.tasks import Heading, Outcome
 from model import pipeline
 from model.checkpoint import shipped
@@ -30,7 +30,6 @@ from solver.pool import Pool
 
 # A reply may leave 5% + 20 ms late. This much of that is the solver's to wind up in; the rest is for sending.
 LATE_SHARE, LATE_SECONDS = 0.04, 0.012
-SKIMMED_BYTES = 2**22  # finding the time limit in more than this would hold up the event loop
 
 
 class Service:
@@ -131,7 +130,7 @@ def _patience(submission: Submission) -> float:
     """How long a request may wait for a solver process: half of its time."""
     if submission.kind == "file":
         return SolveOptions.checked({"time_limit": submission.query.get("time_limit")}).time_limit / 2
-    return skim(submission.data).time_limit / 2 if len(submission.data) <= SKIMMED_BYTES else 0
+    return skim(submission.data).time_limit / 2 if len(submission.data) <= LOOP_BYTES else 0
 
 
 def _with_the_database(remaining: float) -> float:

@@ -129,7 +129,6 @@ def convert(_: Session, submission: Submission, limits: RequestLimits) -> bytes:
     return msgspec.json.encode(parsing.problem_to_json(submission.parse(limits).problem))
 
 
-def split(_: Session, batch: bytes, limits: RequestLimits) -> list[bytes | BadInput]:
-    """The body of each request of a batch, or why it is bad."""
-    verdicts = zip(parsing.split_batch(batch, limits), parsing.parse_batch(batch, limits), strict=True)
-    return [verdict if isinstance(verdict, BadInput) else body for body, verdict in verdicts]
+def split(_: Session, batch: bytes, limits: RequestLimits) -> list[Submission | BadInput]:
+    """Each request of a batch, or why it is bad."""
+    return [e if isinstance(e, BadInput) else Submission(e[0]) for e in parsing.parse_batch(batch, limits)]

@@ -55,6 +55,11 @@ def check(replies: list[Any], optima: list[float]) -> None:
         raise SystemExit("an answer is not the optimum that HiGHS finds")
 
 
+def as_rows(problem: Problem) -> dict[str, Any]:
+    arrays = {"c": problem.c, "A": problem.A.toarray(), "b": problem.upper}
+    return {name: array.astype(int).tolist() for name, array in arrays.items()}
+
+
 def by_highs(problem: Problem) -> float:
     return problem.objective(np.round(np.array(peers.highs(problem, 10))).astype(np.int8))
 
@@ -62,7 +67,8 @@ def by_highs(problem: Problem) -> float:
 def main() -> None:
     rng = np.random.default_rng(5)
     problems = [families.paper(rng) for _ in range(PROBLEMS)]
-    bodies = [problem_to_json(problem) for problem in problems]
+    sparse = [problem_to_json(problem) for problem in problems]
+    bodies = [as_rows(problem) for problem in problems]
     cbc = statistics.median(timed(lambda problem: solve_with_cbc(problem, 10), problems)[0])
     highs, optima = timed(by_highs, problems)
     rows = []
@@ -74,9 +80,10 @@ def main() -> None:
             check(replies, optima)
             rows.append((f"Median round trip, {name}", statistics.median(seconds), "CBC through PuLP", cbc))
 
-        seconds, batches = post_each(url, [{"requests": bodies}] * BATCHES, "/solve/batch")
-        check([reply for batch in batches for reply in batch["results"]], optima * BATCHES)
-        rows.append((f"A batch of {PROBLEMS:,}", statistics.median(seconds), "HiGHS in a loop", sum(highs)))
+        for name, requests in {"A as rows": bodies, "A sparse": sparse}.items():
+            seconds, batches = post_each(url, [{"requests": requests}] * BATCHES, "/solve/batch")
+            check([reply for batch in batches for reply in batch["results"]], optima * BATCHES)
+            rows.append((f"A batch of {PROBLEMS:,}, {name}", statistics.median(seconds), "HiGHS in a loop", sum(highs)))
 
         with ThreadPoolExecutor(CONNECTIONS) as threads:
             start = time.perf_counter()

@@ -14,10 +14,10 @@ from model import families
 TINY = {"c": [5, 4, 3], "A": [[2, 3, 1]], "b": [3]}
 
 
-def hard(seed=0, **options):
-    """A knapsack that no solver proves in a minute. All seeds have the same rows, and costs within a few percent."""
+def hard(variant=0, **options):
+    """A knapsack that no solver proves in a minute. All variants have the same rows, and nearly the same costs."""
     body = problem_to_json(families.knapsack(np.random.default_rng(0), 250, 30))
-    costs = np.round(body["c"] * np.random.default_rng(seed).normal(1, 0.02, 250))
+    costs = np.round(body["c"] * np.random.default_rng(variant).normal(1, 0.02, 250))
     return body | {"c": costs.tolist()} | options
 
 

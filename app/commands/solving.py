@@ -1,7 +1,9 @@
 """`ltmn solve` and `ltmn compare`."""
 
 import sys
+import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +16,12 @@ from app.settings import Settings, load_settings
 from app.tasks import stop_for
 from model import pipeline
 from model.checkpoint import shipped
+from solver import exact
 from solver.pool import Pool
 from solver.stop import Stop
 
 SHOWN = 20  # of the variables that are 1
+SLOW_SECONDS = 5  # kernels that are in the cache load sooner
 
 
 def solve(path: Path, options: dict[str, Any], as_json: bool) -> None:
@@ -52,15 +56,24 @@ def _solved(path: Path, given: dict[str, Any], settings: Settings) -> tuple[Solv
     request = parse_file(data, path.name, JobOptions.checked(given), settings.limits)
     problem, options = request.problem, request.options
     checkpoint = None if options.model == "none" else shipped(options.model)
-    load_kernels(only_instant=True)
+    _load(exact.warm_up)
     stop = Stop(options.time_limit)
     answer = None if options.explain else pipeline.at_once(Pool(problem, options, stop))
     if answer is None:
-        load_kernels()
+        _load(pipeline.warm_up)
         network = checkpoint.network if checkpoint else None
         stop = stop_for(options, time.monotonic(), options.time_limit)
         answer = pipeline.answer(problem, options, network, None, stop, settings.cpus)
     return request, reply_to(answer, stop.elapsed, checkpoint.id if checkpoint else None, named=True)
+
+
+def _load(warm_up: Callable[[], None]) -> None:
+    notice = threading.Timer(SLOW_SECONDS, print, ["Compiling kernels, which is done once..."], {"file": sys.stderr})
+    notice.start()
+    try:
+        load_kernels((warm_up,))
+    finally:
+        notice.cancel()
 
 
 def _print_json(reply: object) -> None:

@@ -14,7 +14,7 @@ from app.parsing.fields import (
     SolveOptions,
 )
 from app.parsing.problems import problem_to_json
-from app.parsing.requests import SolveRequest, parse_batch, parse_body, parse_file, skim, skim_file, split_batch
+from app.parsing.requests import SolveRequest, parse_batch, parse_body, parse_file, skim
 from solver import files
 
 __all__ = [
@@ -35,13 +35,11 @@ __all__ = [
     "parse_file",
     "problem_to_json",
     "skim",
-    "skim_file",
-    "split_batch",
     "warm_up",
 ]
 
 
 def warm_up() -> None:
     """Compile the kernels of every reader."""
-    parse_batch(b'{"requests": [{"c": [1], "A": [[1]], "b": [1]}]}', RequestLimits())
+    list(parse_batch(b'{"requests": [{"c": [1], "A": [[1]], "b": [1]}]}', RequestLimits()))
     files.warm_up()

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -40,16 +41,11 @@ def parse_body(body: bytes, limits: RequestLimits, kind: type[SolveOptions] = So
     return _request(problem_from_json(members, limits, fields.tolerance), fields, members.get("start", NULL), limits)
 
 
-def skim_file(data: bytes, query: SolveOptions, limits: RequestLimits) -> SolveOptions:
-    """The options for a file: those set in `query`, then those that a JSON file holds itself."""
-    return _merge(_json_members(inflate(data, limits)) or {}, query)
-
-
 def parse_file(data: bytes, name: str, query: SolveOptions, limits: RequestLimits) -> SolveRequest:
-    """Read JSON, MPS, LP or OPB, gzipped or not, with the options that `skim_file` gives."""
+    """Read JSON, MPS, LP or OPB, gzipped or not. The options set in `query` override a JSON file's own."""
     data = inflate(data, limits)
     members = _json_members(data)
-    fields = _merge(members or {}, query)
+    fields = type(query).checked(decode_values(members or {}, OPTION_FIELDS) | query.model_dump(exclude_unset=True))
     if members is None:
         problem = replace(read_problem(data, name, limits), tolerance=fields.tolerance)
     else:
@@ -64,21 +60,11 @@ def _json_members(data: bytes) -> Members | None:
     return split_body(data, BODY_FIELDS) if STARTS_AS_JSON.match(data) else None
 
 
-def _merge(members: Members, query: SolveOptions) -> SolveOptions:
-    return type(query).checked(decode_values(members, OPTION_FIELDS) | query.model_dump(exclude_unset=True))
-
-
-def split_batch(body: bytes, limits: RequestLimits) -> list[bytes]:
-    """The body of each request of a batch."""
+def parse_batch(body: bytes, limits: RequestLimits) -> Iterator[tuple[bytes, SolveRequest] | BadInput]:
+    """Each request of a batch with its text, or why it is bad. Raises if the good ones together pass a limit."""
     members = split_body(body, ["requests"])
     if "requests" not in members:
         raise BadInput("requests: is required")
-    return [bytes(request) for request in split_list(members["requests"], limits.batch_requests, "requests")]
-
-
-def parse_batch(body: bytes, limits: RequestLimits) -> list[SolveRequest | BadInput]:
-    """Each request of a batch, or why it is bad. The batch is refused if the good ones together pass a limit."""
-    parsed: list[SolveRequest | BadInput] = []
     allowed = {
         "variables": limits.variables,
         "rows": limits.rows,
@@ -86,20 +72,19 @@ def parse_batch(body: bytes, limits: RequestLimits) -> list[SolveRequest | BadIn
         "returned values": limits.returned_values,
     }
     totals = dict.fromkeys(allowed, 0)
-    for k, text in enumerate(split_batch(body, limits)):
+    for k, text in enumerate(map(bytes, split_list(members["requests"], limits.batch_requests, "requests"))):
         try:
             request = parse_body(text, limits)
         except BadInput as error:
-            parsed.append(error.with_traceback(None))
+            yield error.with_traceback(None)
             continue
-        parsed.append(request)
         problem = request.problem
         sizes = problem.n, problem.m, len(problem.A.data), problem.n * request.options.samples
         for what, size in zip(allowed, sizes, strict=True):
             totals[what] += size
             if totals[what] > allowed[what]:
                 raise BadInput(f"requests[{k}]: takes the batch over the limit of {allowed[what]:,} {what} in all")
-    return parsed
+        yield text, request
 
 
 def _request(problem: Problem, fields: SolveOptions, start: Raw, limits: RequestLimits) -> SolveRequest:

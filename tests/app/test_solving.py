@@ -7,6 +7,7 @@ import pytest
 
 from app.parsing import RequestLimits, parse_body
 from app.replies import Reply
+from app.submission import LOOP_BYTES
 from tests.oracles import holds, optimum_by_brute_force
 from tests.serving import TINY, easy, hard, solve
 
@@ -134,10 +135,12 @@ def test_a_file_that_was_read_is_a_request(client):
     assert solve(client, body)["objective"] == 8
 
 
-def test_a_batch_is_answered_in_order_and_a_bad_request_spoils_no_other(client):
+@pytest.mark.parametrize("padding", [0, LOOP_BYTES])
+def test_a_batch_is_answered_in_order_and_a_bad_request_spoils_no_other(client, padding):
     bodies = [easy(seed, memory="off") for seed in range(12)]
     mixed = [hard(time_limit=0.3, memory="off"), {"c": [1], "A": [[1, 2]], "b": [1]}, 7, *bodies]
-    slow, ragged, number, *results = solve(client, {"requests": mixed}, "/solve/batch")["results"]
+    response = client.post("/solve/batch", content=json.dumps({"requests": mixed}) + " " * padding)
+    slow, ragged, number, *results = response.json()["results"]
     assert slow["status"] == "feasible"
     assert ragged["error"].startswith("A[0]")
     assert number.keys() == {"error"}

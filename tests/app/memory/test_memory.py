@@ -9,7 +9,7 @@ from tests.serving import TINY, easy, eventually, hard, metric, row_counts, solv
 def test_a_request_reads_the_one_just_answered(client, namespace):
     first = solve(client, hard(namespace=namespace, time_limit=0.5))
     again = solve(client, hard(namespace=namespace, time_limit=0.5))
-    related = solve(client, hard(seed=1, namespace=namespace, time_limit=0.5))
+    related = solve(client, hard(1, namespace=namespace, time_limit=0.5))
     assert first["memory"] == {"slots_read": 0, "repeat": False}
     assert again["memory"]["repeat"]
     assert again["objective"] >= first["objective"]
@@ -66,7 +66,7 @@ def test_an_erased_namespace_leaves_no_row_even_of_a_request_in_flight(server, c
     assert client.get(f"/memory/{namespace}").json()["steps"] == 1
     dropped = metric(client, "ltmn_memory_steps_total", outcome="dropped")
     with ThreadPoolExecutor() as threads:
-        in_flight = threads.submit(solve, client, hard(seed=1, namespace=namespace, time_limit=2))
+        in_flight = threads.submit(solve, client, hard(1, namespace=namespace, time_limit=2))
         time.sleep(1)
         assert client.delete(f"/memory/{namespace}").status_code == 204
         assert in_flight.result()["memory"]["slots_read"] == 1

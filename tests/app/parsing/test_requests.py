@@ -18,7 +18,6 @@ from app.parsing import (
     parse_file,
     problem_to_json,
     skim,
-    skim_file,
 )
 from solver.options import Options
 from solver.problem import BadInput, Problem
@@ -163,12 +162,12 @@ def test_a_limit_admits_its_own_size_and_counts_the_total_of_a_batch(limit, size
     with pytest.raises(BadInput, match="over the limit"):
         parse_body(data, replace(LIMITS, **{limit: size - 1}))
     with pytest.raises(BadInput, match=r"requests\[1\]: takes the batch over the limit"):
-        parse_batch(b'{"requests": [%s, %s]}' % (data, data), replace(LIMITS, **{limit: 2 * size - 1}))
+        list(parse_batch(b'{"requests": [%s, %s]}' % (data, data), replace(LIMITS, **{limit: 2 * size - 1})))
 
 
 def test_a_bad_request_spoils_no_other_in_its_batch():
     requests = [PLAIN, None, PLAIN | {"b": [np.nan]}, PLAIN | {"names": ["NaN", "Infinity", 'a\\"NaN']}]
-    first, null, nan, last = parse_batch(json.dumps({"requests": requests}).encode(), LIMITS)
+    (_, first), null, nan, (_, last) = parse_batch(json.dumps({"requests": requests}).encode(), LIMITS)
     assert (first.problem.n, last.problem.names) == (3, requests[3]["names"])
     assert (type(null), str(nan)[:5]) == (BadInput, "b[0]:")
 
@@ -176,14 +175,13 @@ def test_a_bad_request_spoils_no_other_in_its_batch():
 @pytest.mark.parametrize("batch", [{}, {"requests": PLAIN}, {"requests": [PLAIN] * 3}, {"requests": [], "seed": 1}])
 def test_a_bad_batch_is_refused_whole(batch):
     with pytest.raises(BadInput, match="requests"):
-        parse_batch(json.dumps(batch).encode(), replace(LIMITS, batch_requests=2))
+        list(parse_batch(json.dumps(batch).encode(), replace(LIMITS, batch_requests=2)))
 
 
 def test_the_query_overrides_the_options_of_a_json_file():
     data, query = gzip.compress(body(time_limit=5, samples=2)), FileOptions(samples=3, start=[0, 0, 1])
     options = parse_file(data, "upload", query, LIMITS).options
     assert (options.time_limit, options.samples, options.start.tolist()) == (5, 3, [0, 0, 1])
-    assert skim_file(data, query, LIMITS).time_limit == 5
 
 
 def test_the_query_gives_the_options_of_any_other_file():
