@@ -52,8 +52,8 @@ def _guides(commons: Commons, propose: Callable[[], Guide] | None, hints: Hints)
             target = 1.3 * relaxation.iterations + 50
             while relaxation.iterations < target:
                 yield relaxation.advance()
-            commons.relaxed = Belief.of(relaxation.guide(), relaxation.x, 0.01)
-            commons.relaxed_error = relaxation.error
+            guide, error = relaxation.guide()
+            commons.relaxed, commons.relaxed_error = Belief.of(guide, relaxation.x, 0.01), error
 
     def ask(propose: Callable[[], Guide]) -> Iterator[int]:
         guide = propose()
@@ -108,6 +108,7 @@ def warm_up() -> None:
     commons = Commons(Board(presolve(problem, options, stop), Pool(problem, options, stop)), stop)
     relaxation = Relaxation(commons.problem)
     relaxation.advance()
+    relaxation.guide()
     commons.offer(np.zeros(commons.problem.n, np.int8))
     commons.recombine(commons.elite[0][1])
     kinds_for(commons.problem)

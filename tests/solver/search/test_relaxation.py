@@ -14,4 +14,4 @@ def test_the_relaxation_converges_to_the_linear_optimum_with_prices_that_prove_i
     binding = np.where(prices > 0, problem.upper, np.where(prices < 0, problem.lower, 0))
     bound = np.minimum(problem.c + problem.A.T @ prices, 0).sum() - prices @ binding
     assert [problem.c @ relaxation.x, bound] == pytest.approx([optimum, optimum], abs=0.02)
-    assert relaxation.error < 1e-3
+    assert relaxation.guide()[1] < 1e-3
