@@ -1,0 +1,76 @@
+"""Each searcher's share of the time, from what the solve has shown so far. A leading walk has a share of 1."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from solver.schedule import Arm
+from solver.search.commons import ROUGH, Commons
+
+BEHIND = 0.25  # what a kind of walk keeps of its share for each kind that beats it
+LEAST = 0.02  # so that a loser can come back
+
+
+@dataclass(frozen=True)
+class Shares:
+    commons: Commons
+    favourites: Sequence[str]  # the kinds of walk that the rows call for
+    results: Mapping[str, list[float]]  # of each kind's runs; the same place in two lists means the same work
+    paid: Mapping[str, float]  # in earlier solves of like problems
+
+    @property
+    def specialised(self) -> bool:
+        """Whether the rows have a structure that some walks are made for. General methods seldom win there."""
+        return len(self.favourites) <= 2
+
+    def relaxation(self, arm: Arm) -> float:
+        rough = self.commons.relaxed_error > ROUGH / 10
+        return (20 if rough else 0.3) / (1 + (self.commons.stop.progress / 0.12) ** 4)
+
+    def network(self, arm: Arm) -> float:
+        return 1.0
+
+    def fresh(self, arm: Arm) -> float:
+        return self._kind(arm.name) * self.commons.informed
+
+    def warm(self, arm: Arm) -> float:
+        """The first favourite's also fills the wait for a guide."""
+        name = arm.name.removeprefix("warm ")
+        if not self.commons.informed:
+            return float(name == self.favourites[0])
+        share = self._kind(name)
+        leading = share > 0.2 and (self.specialised or bool(self.commons.elite))
+        return leading * share**2 * (1.0 if self.specialised else 0.3 + self._streak(arm))
+
+    def dives(self, arm: Arm) -> float:
+        if self.specialised:
+            return LEAST * self.commons.informed
+        return (0.1 + 0.5 * self._streak(arm) if self.commons.elite else 2.0) * self.commons.informed
+
+    def neighbourhood(self, arm: Arm) -> float:
+        if not self.commons.elite:
+            return (0.05 if self.specialised else 1.0) * (arm.name == "doubts" and self.commons.informed)
+        return (0.04 + 0.5 * self._streak(arm)) * (1 if self.specialised else 4) * self.commons.informed
+
+    def variety(self, arm: Arm) -> float:
+        return (0.2 + 6 * self.commons.stop.progress) * bool(self.commons.elite)
+
+    def prover(self, arm: Arm) -> float:
+        """Runs that keep ending on the incumbent's cost suggest that only the proof is missing."""
+        return (0.1 if self.specialised else 1.0) * (1 + min(self.commons.confirmations, 6) ** 2)
+
+    def _streak(self, arm: Arm) -> float:
+        """From 1 just after the arm has improved the incumbent, towards 0 as it goes on without doing so."""
+        patience = 5e6 + 0.3 * arm.spent_at_win
+        return max(bool(arm.wins) / (1 + (arm.spent - arm.spent_at_win) / patience), self.paid.get(arm.name, 0) / 2)
+
+    def _kind(self, name: str) -> float:
+        share = max(BEHIND ** sum(self._beats(rival, name) for rival in self.results), LEAST)
+        return float(share if name in self.favourites else 0.3 * share)
+
+    def _beats(self, rival: str, name: str) -> bool:
+        """In the longest run that both have made. Short runs favour greed, so they cannot unseat a favourite."""
+        theirs, own = self.results[rival], self.results[name]
+        runs = min(len(theirs), len(own))
+        if (rival in self.favourites) != (name in self.favourites) and (runs < 3 or theirs[runs - 1] == own[runs - 1]):
+            return rival in self.favourites
+        return runs > 1 and theirs[runs - 1] < own[runs - 1]
