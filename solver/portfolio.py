@@ -89,7 +89,8 @@ def _relax(commons: Commons, hints: Hints) -> Iterator[int]:
         while relaxation.iterations < target:
             yield relaxation.advance()
         guide, error = relaxation.guide()
-        commons.relaxed, commons.relaxed_error = Belief.of(guide, relaxation.x, 0.01), error
+        if error < 2 * commons.relaxed_error:  # it swings between restarts
+            commons.relaxed, commons.relaxed_error = Belief.of(guide, relaxation.x, 0.01), error
         if error < 1e-2:
             commons.board.raise_bound_by_prices(guide.prices)
 

@@ -44,7 +44,7 @@ class Shares:
     def dives(self, arm: Arm) -> float:
         if self.specialised:
             return LEAST * self.commons.informed
-        return (0.1 + 0.5 * self._streak(arm) if self.commons.elite else 2.0) * self.commons.informed
+        return 0.1 + 0.5 * self._streak(arm) if self.commons.elite else 2.0
 
     def neighbourhood(self, arm: Arm) -> float:
         if not self.commons.elite:

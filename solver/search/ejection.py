@@ -15,7 +15,6 @@ from solver.kernel import hot
 from solver.problem import Bits, Floats, Indices, Problem
 from solver.search.arrays import (
     NOISE,
-    NOISE_MASK,
     Linear,
     Record,
     Seed,

@@ -62,7 +62,9 @@ def neighbourhoods(commons: Commons, choose: Choice, rng: np.random.Generator) -
             x = (commons.belief.guide.scores > 0).astype(np.int8)
         part = restrict(problem, x, choose(commons, x, round(size), rng))
         yield 200_000 + 2 * problem.A.nnz + 20 * problem.n
-        solved, work = (yield from _solve(commons, part, FIRST_BUDGET + PATIENCE * spent)) if part.possible else (True, 0)
+        solved, work = (
+            (yield from _solve(commons, part, FIRST_BUDGET + PATIENCE * spent)) if part.possible else (True, 0)
+        )
         spent, failures = spent + work, failures + (not solved)
         change = 1.08 + 0.5 / (1 + failures)
         size = min(max(size * change if solved else size / change, 10), problem.n)

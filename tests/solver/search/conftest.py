@@ -1,12 +1,12 @@
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from solver.options import Options
 from solver.pool import Pool
-from solver.presolve import presolve
-from solver.presolve.reduced import Board
+from solver.presolve.reduced import Board, Reduced
 from solver.problem import Problem
 from solver.search.commons import Commons
 from solver.stop import Stop
@@ -36,6 +36,8 @@ def problem(request):
 def commons_of():
     def make(problem):
         stop = Stop(math.inf, work_limit=10**12)
-        return Commons(Board(presolve(problem, Options(), stop), Pool(problem, Options(), stop)), stop)
+        variables, rows, zeros = np.arange(problem.n), np.arange(problem.m), np.zeros(problem.n, np.int8)
+        unreduced = Reduced(problem, variables, rows, np.ones(problem.m), zeros, Fraction(0), exact=False)
+        return Commons(Board(unreduced, Pool(problem, Options(), stop)), stop)
 
     return make
