@@ -43,7 +43,7 @@ def highs(problem: Problem, limit: float) -> ArrayLike | None:
     solver.addRows(problem.m, problem.lower, problem.upper, A.nnz, A.indptr[:-1], A.indices, A.data)
     solver.run()
     solution = solver.getSolution()
-    return solution.col_value if solution.value_valid else None  # type: ignore[no-any-return]
+    return solution.col_value if solution.value_valid else None
 
 
 def scip(problem: Problem, limit: float) -> ArrayLike | None:
@@ -94,7 +94,7 @@ def local_mip(problem: Problem, limit: float) -> ArrayLike | None:
     solver.set_time_limit(limit)
     solver.set_log_obj(False)
     solver.run()
-    return solver.get_solution() if solver.is_feasible() else None  # type: ignore[no-any-return]
+    return solver.get_solution() if solver.is_feasible() else None
 
 
 PEERS: dict[str, Callable[[Problem, float], ArrayLike | None]] = {

@@ -114,6 +114,6 @@ def warm_up() -> None:
     commons.recombine(x)
     kinds_for(commons.problem)
     rare_core(commons.problem, commons.problem.c, x, 1, 1)
-    walks = [Runs(commons, kind, rng, warm=True) for kind in KINDS.values()]
+    walks = [iter(Runs(commons, kind, rng, warm=True)) for kind in KINDS.values()]
     for steps in _relax(commons, Hints()), *walks, dives(commons, rng), neighbourhoods(commons, region, rng):
         list(islice(steps, 4))

@@ -1,6 +1,7 @@
 """The bundles and the random numbers that the kernels share."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,9 @@ from solver.problem import Bits, Floats, Indices, Problem
 
 Singles = NDArray[np.float32]
 Seed = NDArray[np.uint64]
+
+# Numba compiles a callee anew for each width of integer, and its `int` does not widen.
+widen = cast(Callable[[Any], int], np.int64)
 
 # Exponential draws, read in a stride from a random place: an annealer needs one for every move that it tries.
 NOISE = np.random.default_rng(0).permutation(-np.log((np.arange(8192) + 0.5) / 8192))
@@ -23,7 +27,7 @@ class Sparse(NamedTuple):
     """A matrix by rows or by columns."""
 
     start: Indices
-    index: Indices
+    indices: Indices
     value: Floats
 
 
@@ -108,7 +112,7 @@ def below(seed: Seed, limit: int) -> int:
     state ^= state >> np.uint64(7)
     state ^= state << np.uint64(17)
     seed[0] = state
-    return int(np.int64(((state >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)))
+    return widen(((state >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
 
 
 @hot

@@ -47,7 +47,7 @@ class Commons:
         belief = self.relaxed or self.proposed
         if belief is None:
             c = self.problem.c
-            return Belief(Guide(-c / (np.abs(c).max() or 1.0), np.zeros(self.problem.m)), len(c), len(c))
+            return Belief(Guide(-c / (np.abs(c).max(initial=0) or 1.0), np.zeros(self.problem.m)), len(c), len(c))
         return belief
 
     @property

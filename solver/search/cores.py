@@ -16,7 +16,7 @@ def lowest(values: Floats, count: int) -> Mask:
 
 def rare_core(problem: Problem, scores: Floats, x: Bits, size: int, choices: int) -> Mask:
     """For sparse solutions: all the ones of `x`, the best zeros, and a few ways to mend each row that needs ones."""
-    free = lowest(-scores, size) | (x != 0)
+    free: Mask = lowest(-scores, size) | (x != 0)
     if not free.all():
         order = np.argsort(-scores).astype(np.int32)
         _add_choices(sparse(problem.columns), problem.lower, problem.upper, order, choices, free)
@@ -29,7 +29,7 @@ def _add_choices(columns: Sparse, lower: Floats, upper: Floats, order: Indices, 
     spare = np.full(len(lower), choices - 1)
     for j in order:
         for k in range(columns.start[j], columns.start[j + 1]):
-            i, a = columns.index[k], columns.value[k]
+            i, a = columns.indices[k], columns.value[k]
             if a * lacking[i] > 0:
                 free[j] = True
                 if abs(a) < abs(lacking[i]):

@@ -4,7 +4,7 @@ import numpy as np
 
 from solver.kernel import hot, kernel
 from solver.problem import Bits, Floats, Indices, Problem
-from solver.search.arrays import Sparse, sparse
+from solver.search.arrays import Sparse, sparse, widen
 
 
 def crossover(problem: Problem, x: Bits, y: Bits) -> Bits:
@@ -19,7 +19,7 @@ def crossover(problem: Problem, x: Bits, y: Bits) -> Bits:
 def _root(parent: Indices, j: int) -> int:
     while parent[j] != j:
         parent[j] = parent[parent[j]]
-        j = np.int64(parent[j])  # type: ignore[assignment]
+        j = widen(parent[j])
     return j
 
 
@@ -30,7 +30,7 @@ def _crossover(columns: Sparse, cost: Floats, m: int, x: Bits, y: Bits) -> Bits:
     for j in range(n):
         parent[j] = j
         if x[j] != y[j]:
-            for i in columns.index[columns.start[j] : columns.start[j + 1]]:
+            for i in columns.indices[columns.start[j] : columns.start[j + 1]]:
                 if last_seen[i] >= 0:
                     parent[_root(parent, last_seen[i])] = j
                 last_seen[i] = j

@@ -158,7 +158,7 @@ class SwapTabu(DenseWalk):
             np.full(VISITED, -1.0),
             np.zeros(1),
         )
-        self._step_work = (n // 2 + 1) * (n // 2 + BLOCK // 2) * (m + 12) // 8
+        self._step_work: int = (n // 2 + 1) * (n // 2 + BLOCK // 2) * (m + 12) // 8
 
     def advance(self, progress: float, work: int) -> int:
         settings, steps = self._settings, max(1, work // self._step_work)

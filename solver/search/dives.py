@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from solver.kernel import hot
 from solver.problem import Bits, Floats, Indices, Problem
-from solver.search.arrays import Sparse, cost_grain, loose_bounds, sparse
+from solver.search.arrays import Sparse, cost_grain, loose_bounds, sparse, widen
 from solver.search.commons import Commons
 from solver.search.trail import (
     END,
@@ -29,6 +29,7 @@ from solver.search.trail import (
     causes,
     enforce,
     limit_terms,
+    new_trail,
     propagate,
     unassign_last,
     watch,
@@ -57,21 +58,7 @@ def dives(commons: Commons, rng: np.random.Generator) -> Iterator[int]:
     problem, n = commons.problem, commons.problem.n
     limits, grain = _limits(problem), cost_grain(problem)
     least = float(np.minimum(problem.c, 0).sum())
-    trail = Trail(
-        np.zeros(2 * n, np.int8),
-        *np.zeros((4, n), np.int32),
-        limits.capacity.copy(),
-        np.zeros(CLAUSE_ROOM + 4 * n + 2 * FIRST, np.int32),
-        np.zeros(2 * n, np.int32),
-        np.array([0, 0, 0, 2, 0], np.int32),
-    )
-    order = Order(
-        np.zeros(2 << (n - 1).bit_length()),
-        np.ones(n + 1),
-        *np.zeros((2, n), np.int8),
-        *np.zeros((2, n + 1), np.int32),
-        np.zeros(1, np.int32),
-    )
+    trail, order = new_trail(limits, n, CLAUSE_ROOM), _new_order(n)
     yield 30 * problem.A.nnz
     restarts, fresh_at = 0, 0
     while True:
@@ -95,6 +82,14 @@ def dives(commons: Commons, rng: np.random.Generator) -> Iterator[int]:
         restarts += 1
 
 
+def _new_order(n: int) -> Order:
+    phase, seen = np.zeros((2, n), np.int8)
+    listed, learnt = np.zeros((2, n + 1), np.int32)
+    return Order(
+        np.zeros(2 << (n - 1).bit_length()), np.ones(n + 1), phase, seen, listed, learnt, np.zeros(1, np.int32)
+    )
+
+
 def _limits(problem: Problem) -> Limits:
     """The rows' limits, and last the objective's."""
     lower, upper, _ = loose_bounds(problem)
@@ -102,11 +97,11 @@ def _limits(problem: Problem) -> Limits:
     start = np.append(A.indptr, A.nnz + len(costed)).astype(np.int32)
     rows = Sparse(start, np.append(A.indices, costed).astype(np.int32), np.append(A.data, problem.c[costed]))
     terms, capacity = limit_terms(rows, np.append(lower, -np.inf), np.append(upper, np.maximum(problem.c, 0).sum() + 1))
-    uses = csr_array((terms.value, terms.index, terms.start), shape=(len(capacity), 2 * problem.n)).tocsc()
+    uses = csr_array((terms.value, terms.indices, terms.start), shape=(len(capacity), 2 * problem.n)).tocsc()
     owner = np.repeat(np.arange(len(capacity)), np.diff(terms.start))
     if (np.diff(terms.value) > 0)[np.diff(owner) == 0].any():
         heaviest = np.lexsort((-terms.value, owner))
-        terms = Sparse(terms.start, terms.index[heaviest], terms.value[heaviest])
+        terms = Sparse(terms.start, terms.indices[heaviest], terms.value[heaviest])
     return Limits(terms, sparse(uses), capacity)
 
 
@@ -187,7 +182,7 @@ def _learn(limits: Limits, trail: Trail, order: Order, conflict: int) -> None:
     """Resolve back to the first unique implication point, store the clause, jump back and apply it."""
     size, open_causes, implied, place = 1, 0, NONE, trail.counts[SIZE]
     while implied == NONE or open_causes:
-        reason = conflict if implied == NONE else np.int64(trail.reason[implied >> 1])
+        reason = conflict if implied == NONE else widen(trail.reason[implied >> 1])
         for literal in order.causes[: causes(limits, trail, reason, implied, order.causes)]:
             j = literal >> 1
             if not order.seen[j] and trail.level[j] > 0:
@@ -201,19 +196,19 @@ def _learn(limits: Limits, trail: Trail, order: Order, conflict: int) -> None:
         place -= 1
         while place > 0 and not order.seen[trail.literals[place] >> 1]:
             place -= 1
-        implied = np.int64(trail.literals[place])
+        implied = widen(trail.literals[place])
         order.seen[implied >> 1] = 0
         open_causes = max(open_causes - 1, 0)
     order.learnt[0] = implied
     order.heat[-1] /= DECAY
-    clause, level, levels = np.int64(trail.counts[END]), 0, 0
+    clause, level, levels = widen(trail.counts[END]), 0, 0
     for k in range(1, size):
         j = order.learnt[k] >> 1
         order.seen[j] = 0
-        _rank(order, np.int64(j), order.heat[j] + 1e-300)
+        _rank(order, widen(j), order.heat[j] + 1e-300)
         levels |= 1 << (trail.level[j] % 61)
         if trail.level[j] > level:
-            level = np.int64(trail.level[j])
+            level = widen(trail.level[j])
             order.learnt[1], order.learnt[k] = order.learnt[k], order.learnt[1]
     _backjump(limits, trail, order, level)
     if size > 1:

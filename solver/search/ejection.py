@@ -26,6 +26,7 @@ from solver.search.arrays import (
     record,
     seed_from,
     sparse,
+    widen,
 )
 from solver.search.scores import is_broken
 from solver.search.structure import clique_rows
@@ -177,11 +178,11 @@ def _toggle(model: Model, state: State, journal: Journal, j: int) -> None:
     state.sums[COST] += sign * model.soft.cost[j]
     state.sums[LINEAR] += sign * state.reduced[j]
     for k in range(model.cliques.start[j], model.cliques.start[j + 1]):
-        state.owner[model.cliques.index[k]] = j if sign > 0 else -1
-        state.counts[EMPTY] -= sign * model.needed[model.cliques.index[k]]
+        state.owner[model.cliques.indices[k]] = j if sign > 0 else -1
+        state.counts[EMPTY] -= sign * model.needed[model.cliques.indices[k]]
     columns = model.soft.columns
     for k in range(columns.start[j], columns.start[j + 1]):
-        i = columns.index[k]
+        i = columns.indices[k]
         old = state.activity[i]
         if np.isnan(journal.before[i]):
             journal.before[i] = old
@@ -200,7 +201,7 @@ def _move(model: Model, state: State, journal: Journal, j: int) -> None:
     """Flip x[j] and eject what it clashes with, noting each flip."""
     if not state.x[j]:
         for k in range(model.cliques.start[j], model.cliques.start[j + 1]):
-            owner = state.owner[model.cliques.index[k]]
+            owner = state.owner[model.cliques.indices[k]]
             if owner >= 0:
                 _note(model, state, journal, owner)
     _note(model, state, journal, j)
@@ -280,7 +281,7 @@ def _extend(model: Model, state: State, journal: Journal, rules: Rules, limit: f
     state.counts[WORK] += 8 * min(length, SCAN)
     for _ in range(min(length, SCAN)):
         place = place + 1 if place + 1 < length else 0
-        j = rows.index[rows.start[i] + place]
+        j = rows.indices[rows.start[i] + place]
         after = _penalty(model, state, i, activity + (1 - 2 * state.x[j]) * rows.value[rows.start[i] + place])
         if after >= now or journal.moved[j]:
             continue
@@ -288,7 +289,7 @@ def _extend(model: Model, state: State, journal: Journal, rules: Rules, limit: f
         leaving = state.x[j] and model.group[j] >= 0
         first = model.members.start[model.group[j]] if leaving else 0
         for k in range(first, min(model.members.start[model.group[j] + 1], first + SCAN) if leaving else 1):
-            step = model.members.index[k] if leaving else j
+            step = model.members.indices[k] if leaving else j
             if leaving and step == j:
                 continue
             hoped = state.sums[LINEAR] + _linear_change(model, state, step) + after - before
@@ -318,7 +319,7 @@ def _reweigh(model: Model, state: State, rules: Rules) -> None:
         if model.needed[clique] and state.owner[clique] < 0:
             more = min(rules.rise * (state.bonus[clique] + rules.heat), 1e100)
             state.bonus[clique] += more
-            for j in model.members.index[model.members.start[clique] : model.members.start[clique + 1]]:
+            for j in model.members.indices[model.members.start[clique] : model.members.start[clique + 1]]:
                 state.reduced[j] -= more
 
 
@@ -327,7 +328,7 @@ def _anneal(model: Model, state: State, journal: Journal, rules: Rules, work: in
     """Go on sweeping the variables until the work is done, and return the number of visits to them."""
     visits = 0
     while state.counts[WORK] <= work:
-        j = np.int64(state.counts[NEXT])
+        j = widen(state.counts[NEXT])
         visits += 1
         state.counts[WORK] += 4
         state.counts[NEXT] = j + 1 if j + 1 < len(state.x) else 0

@@ -38,7 +38,7 @@ def differences(commons: Commons, x: Bits, size: int, rng: np.random.Generator) 
     for index in rng.permutation(len(elite := commons.elite)):
         wider = free | (elite[index][1] != x)
         free = wider if np.count_nonzero(wider) <= size else free
-    return free | region(commons, x, size - np.count_nonzero(free), rng)
+    return free | region(commons, x, size - int(free.sum()), rng)
 
 
 def region(commons: Commons, x: Bits, size: int, rng: np.random.Generator) -> Mask:
@@ -107,7 +107,7 @@ def _grow(rows: Sparse, columns: Sparse, x: Bits, scores: Floats, starts: Indice
         length = columns.start[j + 1] - columns.start[j]
         first = below(seed, length)
         for step in range(min(length, 3 if x[j] else 12)):
-            i = columns.index[columns.start[j] + (first + step) % length]
+            i = columns.indices[columns.start[j] + (first + step) % length]
             other = _partner(rows, i, x, x[j], scores, free, seed)
             if other >= 0:
                 free[other], queue[count] = True, other
@@ -122,7 +122,7 @@ def _partner(rows: Sparse, i: int, x: Bits, value: int, scores: Floats, free: Ma
     place, chosen, most, looks = below(seed, length), -1, -np.inf, 0
     for _ in range(length):
         place = place + 1 if place + 1 < length else 0
-        j = rows.index[rows.start[i] + place]
+        j = rows.indices[rows.start[i] + place]
         if x[j] != value and not free[j]:
             wish = scores[j] if value else -scores[j]
             if wish > most:

@@ -34,7 +34,7 @@ def restrict(problem: Problem, held: Bits, free: Mask) -> Part:
     place = np.full(problem.n, -1, np.int32)
     place[variables] = np.arange(len(variables))
     matrix, rows, lower, upper, possible = _restrict(sparse(problem.A), problem.lower, problem.upper, place, held)
-    A = csr_array((matrix.value, matrix.index, matrix.start), shape=(len(rows), len(variables)))
+    A = csr_array((matrix.value, matrix.indices, matrix.start), shape=(len(rows), len(variables)))
     offset = float(problem.c[~free & (held != 0)].sum())
     part = Problem(problem.c[variables], A, lower, upper, offset=offset, tolerance=problem.tolerance)
     return Part(part, variables, rows, held, possible)
@@ -45,13 +45,13 @@ def _restrict(
     rows: Sparse, lower: Floats, upper: Floats, place: Indices, held: Bits
 ) -> tuple[Sparse, Indices, Floats, Floats, bool]:
     m = len(lower)
-    start, index, value = np.zeros(m + 1, np.int32), np.empty_like(rows.index), np.empty_like(rows.value)
+    start, index, value = np.zeros(m + 1, np.int32), np.empty_like(rows.indices), np.empty_like(rows.value)
     kept, low, high = np.empty(m, np.int32), np.empty(m), np.empty(m)
     count, possible = 0, True
     for i in range(m):
         end, constant, least, most, size = start[count], 0.0, 0.0, 0.0, 0.0
         for k in range(rows.start[i], rows.start[i + 1]):
-            j, a = rows.index[k], rows.value[k]
+            j, a = rows.indices[k], rows.value[k]
             free = place[j] >= 0
             index[end], value[end] = place[j], a  # overwritten unless free, which spares a branch
             end += free

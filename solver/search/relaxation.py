@@ -13,7 +13,7 @@ import numpy as np
 from solver.guide import Guide
 from solver.kernel import fast, kernel
 from solver.problem import Floats, Indices, Problem
-from solver.search.arrays import Singles, Sparse, sparse
+from solver.search.arrays import Singles, Sparse, sparse, widen
 
 DENSE = 0.2  # share of non-zeros from which dense products are the faster
 BATCH = 20  # iterations between looks at the residual and at the resting variables
@@ -24,7 +24,7 @@ class Columns(NamedTuple):
     """The scaled matrix. It is in `full` when it is dense."""
 
     start: Indices
-    index: Indices
+    indices: Indices
     value: Singles
     full: Singles
 
@@ -129,7 +129,7 @@ def _equilibrate(rows: Sparse, n: int) -> tuple[Floats, Floats]:
             total += abs(rows.value[k])
         inverse = 1 / largest
         for k in range(rows.start[i], rows.start[i + 1]):
-            column_sum[rows.index[k]] += abs(rows.value[k]) * inverse
+            column_sum[rows.indices[k]] += abs(rows.value[k]) * inverse
         if total > 1e-149:
             row_scale[i] = 1 / np.sqrt(total * largest)
     for j in range(n):
@@ -143,12 +143,12 @@ def _scale(columns: Sparse, column_scale: Floats, row_scale: Floats, dense: bool
     full = np.zeros((len(column_scale) if dense else 0, len(row_scale)), np.float32)
     for j in range(len(column_scale)):
         for k in range(columns.start[j], columns.start[j + 1]):
-            entry = columns.value[k] * column_scale[j] * row_scale[columns.index[k]]
+            entry = columns.value[k] * column_scale[j] * row_scale[columns.indices[k]]
             if dense:
-                full[j, columns.index[k]] = entry
+                full[j, columns.indices[k]] = entry
             else:
                 value[k] = entry
-    return Columns(columns.start, columns.index, value, full)
+    return Columns(columns.start, columns.indices, value, full)
 
 
 def _spectral_norm(columns: Columns, n: int, m: int) -> float:
@@ -170,7 +170,7 @@ def _dot(columns: Columns, j: int, y: Singles) -> np.float32:
             total += columns.full[j, i] * y[i]
     else:
         for k in range(np.uint32(columns.start[j]), np.uint32(columns.start[j + 1])):
-            total += columns.value[k] * y[np.uint32(columns.index[k])]
+            total += columns.value[k] * y[np.uint32(columns.indices[k])]
     return total
 
 
@@ -183,7 +183,7 @@ def _add(columns: Columns, j: int, amount: np.float32, activity: Singles) -> Non
             activity[i] += amount * columns.full[j, i]
     else:
         for k in range(np.uint32(columns.start[j]), np.uint32(columns.start[j + 1])):
-            activity[np.uint32(columns.index[k])] += amount * columns.value[k]
+            activity[np.uint32(columns.indices[k])] += amount * columns.value[k]
 
 
 @fast
@@ -227,7 +227,7 @@ def _iterate(
         for i in range(len(y.now)):
             y.product[i] = batch.resting[i]
         for place in range(awake):
-            j = np.int64(batch.awake[place])
+            j = widen(batch.awake[place])
             stepped = min(max(x.now[j] - tau * (batch.cost[j] + _dot(columns, j, y.now)), ZERO), x.upper[j])
             reflected = stepped + stepped - x.now[j]
             moved_x += (stepped - x.now[j]) * (stepped - x.now[j])

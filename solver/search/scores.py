@@ -6,7 +6,7 @@ import numpy as np
 
 from solver.kernel import hot
 from solver.problem import Bits, Floats, Problem
-from solver.search.arrays import Linear, Members, members, set_member
+from solver.search.arrays import Linear, Members, members, set_member, widen
 
 COST, WORK = range(2)  # the places in `Scored.sums`
 
@@ -59,7 +59,7 @@ def score_row(model: Linear, point: Scored, i: int, weight: float) -> None:
         return
     now = _penalty(activity, lower, upper, point.squared)
     for k in range(np.uint32(rows.start[i]), np.uint32(rows.start[i + 1])):
-        j = np.uint32(rows.index[k])
+        j = np.uint32(rows.indices[k])
         after = _penalty(activity + (1 - 2 * point.x[j]) * rows.value[k], lower, upper, point.squared)
         point.score[j] += weight * (now - after)
     point.sums[WORK] += rows.start[i + 1] - rows.start[i]
@@ -83,11 +83,11 @@ def flip(model: Linear, point: Scored, j: int) -> None:
     rows, columns, squared = model.rows, model.columns, point.squared
     sign, score, work = 1 - 2 * point.x[j], point.score[j], 20
     for entry in range(np.uint32(columns.start[j]), np.uint32(columns.start[j + 1])):
-        i = np.uint32(columns.index[entry])
+        i = np.uint32(columns.indices[entry])
         old = point.activity[i] + point.margin[i]
         new = old + sign * columns.value[entry]
         point.activity[i] += sign * columns.value[entry]
-        set_member(point.broken, np.int64(i), is_broken(model, np.int64(i), point.activity[i]))
+        set_member(point.broken, widen(i), is_broken(model, widen(i), point.activity[i]))
         lower, upper, reach = model.lower[i], model.upper[i], model.largest[i]
         work += 4
         if max(old, new) + reach <= upper and min(old, new) - reach >= lower:
@@ -95,7 +95,7 @@ def flip(model: Linear, point: Scored, j: int) -> None:
         rise = _penalty(new, lower, upper, squared) - _penalty(old, lower, upper, squared)
         weight = point.weight[i]
         for k in range(np.uint32(rows.start[i]), np.uint32(rows.start[i + 1])):
-            other = np.uint32(rows.index[k])
+            other = np.uint32(rows.indices[k])
             change = (1 - 2 * point.x[other]) * rows.value[k]
             before, after = _penalty(old + change, lower, upper, squared), _penalty(new + change, lower, upper, squared)
             point.score[other] += weight * (rise - after + before)

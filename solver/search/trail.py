@@ -10,7 +10,7 @@ import numpy as np
 
 from solver.kernel import hot, kernel
 from solver.problem import Bits, Floats, Indices
-from solver.search.arrays import Sparse
+from solver.search.arrays import Sparse, widen
 
 SIZE, HEAD, LEVEL, END, WORK = range(5)  # the places in `Trail.counts`
 LENGTH, GLUE, NEXT, FIRST = 0, 1, 2, 4  # offsets in a clause; NEXT and NEXT + 1 chain its two watches
@@ -35,11 +35,21 @@ class Trail(NamedTuple):
     counts: Indices
 
 
+def new_trail(limits: Limits, n: int, clause_room: int) -> Trail:
+    literals, place, level, reason = np.zeros((4, n), np.int32)
+    clauses, watches = np.zeros(clause_room + 4 * n + 2 * FIRST, np.int32), np.zeros(2 * n, np.int32)
+    counts = np.zeros(5, np.int32)
+    counts[END] = 2  # so that no clause's reason is NONE, and none is at 0
+    return Trail(
+        np.zeros(2 * n, np.int8), literals, place, level, reason, limits.capacity.copy(), clauses, watches, counts
+    )
+
+
 @kernel
 def limit_terms(rows: Sparse, lower: Floats, upper: Floats) -> tuple[Sparse, Floats]:
     """A limit for each finite bound, in the order of the rows."""
     start, capacity = np.zeros(2 * len(lower) + 1, np.int32), np.empty(2 * len(lower))
-    index, value = np.empty(2 * len(rows.index), np.int32), np.empty(2 * len(rows.index))
+    index, value = np.empty(2 * len(rows.indices), np.int32), np.empty(2 * len(rows.indices))
     count = 0
     for i in range(len(lower)):
         for sign, bound in ((1.0, upper[i]), (-1.0, -lower[i])):
@@ -47,7 +57,7 @@ def limit_terms(rows: Sparse, lower: Floats, upper: Floats) -> tuple[Sparse, Flo
                 end = start[count]
                 for k in range(rows.start[i], rows.start[i + 1]):
                     a = sign * rows.value[k]
-                    index[end], value[end] = 2 * rows.index[k] + (a > 0), abs(a)
+                    index[end], value[end] = 2 * rows.indices[k] + (a > 0), abs(a)
                     bound -= min(a, 0.0)
                     end += 1
                 capacity[count], start[count + 1] = bound, end
@@ -72,7 +82,7 @@ def unassign_last(limits: Limits, trail: Trail) -> int:
     if trail.counts[SIZE] < trail.counts[HEAD]:
         trail.counts[HEAD] = trail.counts[SIZE]
         for k in range(limits.uses.start[literal], limits.uses.start[literal + 1]):
-            trail.slack[limits.uses.index[k]] += limits.uses.value[k]
+            trail.slack[limits.uses.indices[k]] += limits.uses.value[k]
     return int(literal)
 
 
@@ -82,10 +92,10 @@ def enforce(limits: Limits, trail: Trail, i: int) -> None:
     for k in range(limits.terms.start[i], limits.terms.start[i + 1]):
         if limits.terms.value[k] <= trail.slack[i]:
             break
-        literal = limits.terms.index[k]
+        literal = limits.terms.indices[k]
         trail.counts[WORK] += 2
         if not (trail.true[literal] | trail.true[literal ^ 1]):
-            assign(trail, np.int64(literal ^ 1), i)
+            assign(trail, widen(literal ^ 1), i)
 
 
 @hot
@@ -99,11 +109,11 @@ def watch(trail: Trail, clause: int, side: int) -> None:
 def _visit_clauses(trail: Trail, literal: int) -> int:
     """Move or fire each watch on a literal that has become true, and return a conflict or NONE."""
     clauses, conflict = trail.clauses, NONE
-    clause, trail.watch[literal] = np.int64(trail.watch[literal]), 0
+    clause, trail.watch[literal] = widen(trail.watch[literal]), 0
     while clause:
         first = clause + FIRST
-        side = np.int64(clauses[first] != literal)
-        following, other = np.int64(clauses[clause + NEXT + side]), clauses[first + 1 - side]
+        side = widen(clauses[first] != literal)
+        following, other = widen(clauses[clause + NEXT + side]), clauses[first + 1 - side]
         trail.counts[WORK] += 12
         if conflict == NONE and not trail.true[other ^ 1]:
             k, end = first + 2, first + clauses[clause + LENGTH]
@@ -115,7 +125,7 @@ def _visit_clauses(trail: Trail, literal: int) -> int:
             elif trail.true[other]:
                 conflict = -clause
             else:
-                assign(trail, np.int64(other ^ 1), -clause)
+                assign(trail, widen(other ^ 1), -clause)
         watch(trail, clause, side)
         clause = following
     return conflict
@@ -126,11 +136,11 @@ def propagate(limits: Limits, trail: Trail) -> int:
     """Draw all consequences, and return the reason that fails or NONE."""
     uses, conflict = limits.uses, NONE
     while conflict == NONE and trail.counts[HEAD] < trail.counts[SIZE]:
-        literal = np.int64(trail.literals[trail.counts[HEAD]])
+        literal = widen(trail.literals[trail.counts[HEAD]])
         trail.counts[HEAD] += 1
         trail.counts[WORK] += 20 + 5 * (uses.start[literal + 1] - uses.start[literal])
         for k in range(uses.start[literal], uses.start[literal + 1]):
-            i = np.int64(uses.index[k])
+            i = widen(uses.indices[k])
             trail.slack[i] -= uses.value[k]
             if trail.slack[i] < 0:
                 conflict = i if conflict == NONE else conflict
@@ -155,7 +165,7 @@ def causes(limits: Limits, trail: Trail, reason: int, implied: int, out: Indices
     before = trail.counts[SIZE] if implied == NONE else trail.place[implied >> 1]
     room = limits.capacity[reason]
     for k in range(limits.terms.start[reason], limits.terms.start[reason + 1]):
-        literal = limits.terms.index[k]
+        literal = limits.terms.indices[k]
         trail.counts[WORK] += 3
         if trail.true[literal] and trail.place[literal >> 1] < before:
             out[count] = literal

@@ -29,7 +29,7 @@ def variety(commons: Commons, kinds: Sequence[Kind], rng: np.random.Generator) -
         rivals = sorted(rivals, key=lambda rival: np.count_nonzero(rival != x))[:NEAREST]
         doubt = np.abs(belief.guide.scores) + 1e-3
         pushed = lowest(doubt * rng.exponential(size=problem.n), 1)
-        kind = kinds[rng.integers(len(kinds))]
+        kind = kinds[int(rng.integers(len(kinds)))]
         free = kind.core(problem, belief, belief.guide.scores, x, 1.0) | lowest(
             doubt, int(distance * rng.uniform(2, 6))
         )

@@ -66,9 +66,7 @@ def doubtful(least: int, times: float, most: int) -> Core:
     def core(problem: Problem, belief: Belief, scores: Floats, x: Bits, factor: float) -> Mask:
         size = min(round(factor * (least + times * belief.doubtful)), most, LARGEST_TABLE // problem.m + 1)
         differing = x != (scores > 0)
-        return lowest(
-            np.where(differing, 0.1, 1.0) * np.abs(scores), size + min(np.count_nonzero(differing), size) // 2
-        )
+        return lowest(np.where(differing, 0.1, 1.0) * np.abs(scores), size + min(int(differing.sum()), size) // 2)
 
     return core
 

@@ -131,7 +131,7 @@ def _best_mend(model: Linear, point: Scored, history: History, rules: Rules, see
         length = rows.start[i + 1] - rows.start[i]
         for step in range(min(length, rules.scan)):
             k = rows.start[i] + (step if length <= rules.scan else below(seed, length))
-            j = rows.index[k]
+            j = rows.indices[k]
             sign = 1 - 2 * point.x[j]
             if direction * sign * rows.value[k] > 0:
                 worth = point.score[j] - history.sums[RATE] * sign * model.cost[j] if flipped[j] < rested else RESTING
