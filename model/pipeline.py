@@ -85,10 +85,13 @@ def _search(
     """Presolve and run the portfolio, carrying advice into the reduced problem and lessons back out of it."""
     problem, options, known = found.pool.problem, found.pool.options, found.lessons
     reduced = presolve(problem, options, stop)
+    board = Board(reduced, found.pool)
+    if found.pool.settled:
+        return known
 
     def propose() -> Guide:
         if isinstance(guidance, Proposal):
-            scores, prices = guidance.scores[reduced.kept], guidance.prices[reduced.kept_rows]
+            scores, prices = guidance.scores[reduced.kept], reduced.project_prices(guidance.prices)
         else:
             assert guidance is not None
             proposal = guidance.propose(reduced.problem, recalled and recalled.onto(reduced), stop)
@@ -98,11 +101,11 @@ def _search(
 
     starts: list[tuple[Bits, Source]] = [] if options.start is None else [(reduced.project(options.start), "start")]
     starts += [(reduced.project(x), "memory") for x in recalled.solutions[:REMEMBERED_STARTS]] if recalled else []
-    hints = Hints(starts, None if known.prices is None else known.prices[reduced.kept_rows], known.paid)
-    learnt = portfolio.run(Board(reduced, found.pool), propose if guidance else None, hints, stop, threads)
+    hints = Hints(starts, None if known.prices is None else reduced.project_prices(known.prices), known.paid)
+    learnt = portfolio.run(board, propose if guidance else None, hints, stop, threads)
     if learnt.prices is None:
         return replace(learnt, prices=known.prices)
-    return replace(learnt, prices=np.bincount(reduced.kept_rows, learnt.prices, problem.m).astype(np.float64))
+    return replace(learnt, prices=reduced.restore_prices(learnt.prices, problem.m))
 
 
 def _explained(found: Answer, stop: Stop) -> Answer:

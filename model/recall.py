@@ -42,9 +42,8 @@ class Recalled:
 
     def offer(self, pool: Pool) -> None:
         """Give the pool the remembered solutions that still hold, and the proofs that still apply."""
-        for x in [*(x for f in self.repeats for x in f.solutions), *self.solutions[self.holds]]:
-            if len(pool.solutions) < pool.options.samples or pool.problem.cost(x) < pool.cost:
-                pool.offer(x, "memory")
+        for x in [*(x for f in self.repeats for x in f.solutions), *self.solutions[self.holds][: pool.options.samples]]:
+            pool.offer(x, "memory")
         for f in self.read:
             infeasible = f.bound == np.inf and f.signature.constraints == self.signature.constraints
             if infeasible or f.signature.digest == self.signature.digest:

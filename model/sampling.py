@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from itertools import tee
 
 import numpy as np
-from solver.search.repair import repair
 
 from solver.pool import Pool
 from solver.problem import Bits, Floats
+from solver.search.repair import repair
 from solver.stop import Stop
 
 PATIENCE = 20  # draws in a row that add nothing, after which each further one is a little hotter
 WARMING = 0.05
 HOPELESS = 1000  # draws in a row that add nothing, after which sampling ends
+FAILED_REPAIRS = 10  # in a row, which end it too
 
 
 def draw(scores: Floats, temperature: float, rng: np.random.Generator) -> Bits:
@@ -23,7 +24,7 @@ def draw(scores: Floats, temperature: float, rng: np.random.Generator) -> Bits:
 def sample(pool: Pool, scores: Floats, stop: Stop) -> None:
     """Offer draws, repaired if need be, until the pool has as many distinct ones as the request wants."""
     options, rng = pool.options, np.random.default_rng(pool.options.seed)
-    fruitless = 0
+    fruitless = failures = 0
 
     def draws() -> Iterator[Bits]:
         while True:
@@ -35,5 +36,6 @@ def sample(pool: Pool, scores: Floats, stop: Stop) -> None:
         if repaired is not None:
             pool.offer(repaired, "network" if np.array_equal(x, repaired) else "repair")
         fruitless = 0 if len(pool.solutions) > had else fruitless + 1
-        if len(pool.solutions) == options.samples or fruitless == HOPELESS or stop():
+        failures = failures + 1 if repaired is None else 0
+        if len(pool.solutions) == options.samples or fruitless == HOPELESS or failures == FAILED_REPAIRS or stop():
             return
