@@ -1,36 +1,46 @@
-"""Many requests in one: as many at a time as there are CPUs, each with its own time limit from when its turn comes."""
+"""Many requests in one.
+
+Solver processes share out the parsing, and answer the instant problems on the way. Then the others are solved, as
+many at a time as there are CPUs, each with its own time limit from when its turn comes.
+"""
 
 import asyncio
 import time
+from collections import Counter
 
 import msgspec
 
 from app import tasks
 from app.errors import Busy, Refusal
 from app.memory.memory import Visit
-from app.parsing import parse_batch
+from app.parsing import check_totals
 from app.replies import Failure
 from app.service import Service
-from app.submission import LOOP_BYTES, Submission
+from app.submission import SMALL_BYTES, Submission
+from app.tasks import Entry
 from solver.problem import BadInput
-
-Entry = Submission | BadInput
 
 BATCH_SECONDS = 60
 RESERVED_SECONDS = 0.02  # of those, for each request that is still to come, so that all are answered
 RETRY_SECONDS = 0.05
+SHARED_BYTES = 2**21  # a larger batch has large problems, and parsing is the least of its work
+TURNS_UNBROKEN = 50  # instant problems never wait, and would hold up every other request
 
 
 async def solve_batch(service: Service, visit: Visit, batch: bytes, started: float) -> bytes:
-    entries = await _split(service, batch)
+    entries = await _open(service, batch)
     results = [b""] * len(entries)
     turns = enumerate(entries)
 
     async def take_turns() -> None:
         for k, entry in turns:
             reserved = RESERVED_SECONDS * ((len(entries) - k - 1) // service.solvers.cpus)
-            results[k] = await _result(service, visit, entry, started + BATCH_SECONDS, reserved)
-            await asyncio.sleep(0)  # instant problems never wait, and would hold up every other request
+            try:
+                results[k] = await _reply(service, visit, entry, started + BATCH_SECONDS, reserved)
+            except (BadInput, Refusal) as error:
+                results[k] = msgspec.json.encode(Failure(str(error)))
+            if k % TURNS_UNBROKEN == 0:
+                await asyncio.sleep(0)
 
     async with asyncio.TaskGroup() as group:
         for _ in range(service.solvers.cpus):
@@ -38,32 +48,32 @@ async def solve_batch(service: Service, visit: Visit, batch: bytes, started: flo
     return b'{"results":[%b]}' % b",".join(results)
 
 
-async def _split(service: Service, batch: bytes) -> list[Entry]:
-    """Parse all before any is solved, so that a batch past a limit changes nothing."""
-    limits = service.settings.limits
-    if len(batch) > LOOP_BYTES:
-        async with service.solvers.lease(small=False, patience=lambda: 1) as process:
-            return await process.call(tasks.split, batch, limits)
-    entries: list[Entry] = []
-    for entry in parse_batch(batch, limits):
-        entries.append(entry if isinstance(entry, BadInput) else Submission(entry[0], parsed=entry[1]))
-        await asyncio.sleep(0)
-    return entries
+async def _open(service: Service, batch: bytes) -> list[Entry]:
+    """Nothing is remembered yet, so a batch that is past a limit changes nothing."""
+    limits, short = service.settings.limits, len(batch) <= SHARED_BYTES
+    count = min(max(service.solvers.unused, 1), 1 + len(batch) // SMALL_BYTES) if short else 1
+    parts = [slice(k, None, count) for k in range(count)]
+
+    async def open_part(part: slice) -> tuple[list[Entry], Counter[str]]:
+        async with service.solvers.lease(short, lambda: 1) as process:
+            return await process.call(tasks.open_batch, batch, limits, part)
+
+    opened = await asyncio.gather(*map(open_part, parts))
+    check_totals(sum((totals for _, totals in opened), Counter()), limits)
+    length = sum(len(entries) for entries, _ in opened)
+    return [opened[k % count][0][k // count] for k in range(length)]
 
 
-async def _result(service: Service, visit: Visit, entry: Entry, deadline: float, reserved: float) -> bytes:
+async def _reply(service: Service, visit: Visit, entry: Entry, deadline: float, reserved: float) -> bytes:
     if isinstance(entry, BadInput):
-        return _failure(entry)
+        raise entry
+    text, instant = entry
+    if instant:
+        return await service.accept(visit, Submission(text), instant)
     while (left := deadline - time.monotonic()) > 0:
         try:
             most_seconds = max(left - reserved, min(left, RESERVED_SECONDS / 2))
-            return await service.solve(visit, entry, time.monotonic(), most_seconds)
+            return await service.search(visit, Submission(text), time.monotonic(), most_seconds)
         except Busy:
             await asyncio.sleep(RETRY_SECONDS)
-        except (BadInput, Refusal) as error:
-            return _failure(error)
-    return _failure(f"the batch's {BATCH_SECONDS} s were spent before this request's turn")
-
-
-def _failure(cause: object) -> bytes:
-    return msgspec.json.encode(Failure(str(cause)))
+    raise Busy(f"the batch's {BATCH_SECONDS} s were spent before this request's turn")

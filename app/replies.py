@@ -149,6 +149,6 @@ def _trace(pool: Pool) -> list[Improvement]:
     return [Improvement(step.seconds, pool.problem.objective_of(step.cost), step.source) for step in trace]
 
 
-def with_seconds(reply: bytes, seconds: float) -> bytes:
-    """A reply that was written earlier than it leaves, with the time corrected."""
-    return msgspec.json.encode({**msgspec.json.decode(reply, type=dict[str, msgspec.Raw]), "seconds": seconds})
+def amended(reply: bytes, **fields: object) -> bytes:
+    """A reply that is already written, with other values for some fields."""
+    return msgspec.json.encode({**msgspec.json.decode(reply, type=dict[str, msgspec.Raw]), **fields})

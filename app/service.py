@@ -7,29 +7,25 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-import msgspec
-
 from app import metrics, tasks
 from app.errors import Unavailable
+from app.instant import Instant, answer_at_once, fragment_of
 from app.memory.backlog import Lesson
 from app.memory.memory import Memory, Visit
 from app.memory.recollection import core_of
-from app.parsing import SolveOptions, SolveRequest, skim
+from app.parsing import SolveOptions, skim
 from app.processes.forks import ForkServer
 from app.processes.process import Process
 from app.processes.solvers import Solvers
-from app.replies import reply_to, with_seconds
+from app.replies import amended
 from app.settings import Settings
 from app.store.database import Database
-from app.store.namespaces import Namespace
-from app.submission import LOOP_BYTES, Submission
-from app.tasks import Heading, Outcome
-from model import pipeline
-from model.checkpoint import shipped
-from solver.pool import Pool
+from app.submission import Submission
+from app.tasks import Outcome
 
 # A reply may leave 5% + 20 ms late. This much of that is the solver's to wind up in; the rest is for sending.
 LATE_SHARE, LATE_SECONDS = 0.04, 0.012
+SKIMMED_BYTES = 2**21  # finding the time limit in more than this would hold up the event loop
 
 
 class Service:
@@ -49,32 +45,32 @@ class Service:
             self.solvers.close()
             self.database.close()
 
-    async def solve(
+    async def solve(self, visit: Visit, submission: Submission, started: float) -> bytes:
+        """The reply. A small problem that can be proved at once is; any other goes to a solver process."""
+        small = submission.small and submission.kind != "file"  # a small file may inflate to a large one
+        if small and (instant := answer_at_once(submission.parse(self.settings.limits), started)):
+            return await self.accept(visit, submission, instant)
+        return await self.search(visit, submission, started)
+
+    async def accept(self, visit: Visit, submission: Submission, instant: Instant) -> bytes:
+        """Remember a problem that was proved at once, and give its reply."""
+        patience = _with_the_database(instant.time_limit)
+        namespace = await self.memory.namespace(visit, instant.namespace, instant.memory == "on", patience)
+        retrained_id = namespace.checkpoints.get(instant.core) if namespace else None
+        if namespace and instant.memory == "on":
+            fragment = partial(fragment_of, submission, self.settings.limits)
+            self.memory.remember(Lesson((namespace.id, instant.core), submission, fragment, retrained_id, instant=True))
+        metrics.SOLVES[instant.status].inc()
+        return amended(instant.reply, checkpoint=retrained_id) if retrained_id and instant.guided else instant.reply
+
+    async def search(
         self, visit: Visit, submission: Submission, started: float, most_seconds: float = math.inf
     ) -> bytes:
-        """The reply. A small problem that can be proved at once is; any other goes to a solver process."""
-        outcome = None
-        if submission.small and submission.kind != "file":  # a small file may inflate to a large one
-            outcome = await self._at_once(visit, submission, started)
-        if outcome is None:
-            async with self.solvers.lease(submission.small, partial(_patience, submission)) as process:
-                outcome = await self.solve_in(process, visit, submission, started, most_seconds)
-        metrics.SOLVES.labels(outcome.status).inc()
+        """The reply of a solver process, within the budget of CPUs."""
+        async with self.solvers.lease(submission.small, partial(_patience, submission)) as process:
+            outcome = await self.solve_in(process, visit, submission, started, most_seconds)
+        metrics.SOLVES[outcome.status].inc()
         return outcome.reply
-
-    async def _at_once(self, visit: Visit, submission: Submission, started: float) -> Outcome | None:
-        request = submission.parse(self.settings.limits)
-        options, core = request.options, core_of(request.options)
-        stop = tasks.stop_for(options, started, options.time_limit)
-        answer = pipeline.at_once(Pool(request.problem, options, stop))
-        if answer is None or (options.explain and answer.pool.status == "infeasible"):
-            return None
-        namespace = await self._namespace(visit, request, stop.remaining)
-        retrained_id = namespace.checkpoints.get(core) if namespace else None
-        if namespace and request.memory == "on":
-            self.memory.remember(Lesson((namespace.id, core), submission, answer.fragment, retrained_id, instant=True))
-        reply = reply_to(answer, stop.elapsed, None if options.model == "none" else retrained_id or shipped(core).id)
-        return Outcome(reply.status, msgspec.json.encode(reply))
 
     async def solve_in(
         self, process: Process, visit: Visit, submission: Submission, started: float, most_seconds: float = math.inf
@@ -83,7 +79,8 @@ class Service:
         heading = await process.call(tasks.read, submission, self.settings.limits)
         time_limit = min(heading.options.time_limit, most_seconds)
         deadline = started + time_limit
-        namespace = await self._namespace(visit, heading, deadline - time.monotonic())
+        patience = _with_the_database(deadline - time.monotonic())
+        namespace = await self.memory.namespace(visit, heading.namespace, heading.memory == "on", patience)
         patience = _with_the_database(deadline - time.monotonic())
         recollection = await self.memory.recall(namespace, heading.options, heading.memory != "off", patience)
         parcel = recollection.parcel(process.holds)
@@ -98,10 +95,6 @@ class Service:
         solving.add_done_callback(remember)  # even if the reply has left without it
         wait = max(0, deadline + LATE_SHARE * time_limit - time.monotonic()) + LATE_SECONDS
         return await _final_or_latest(solving, process, started, wait)
-
-    async def _namespace(self, visit: Visit, request: SolveRequest | Heading, remaining: float) -> Namespace | None:
-        create = request.memory == "on"
-        return await self.memory.namespace(visit, request.namespace, create, _with_the_database(remaining))
 
     async def compare(self, visit: Visit, body: bytes, started: float) -> bytes:
         submission = Submission(body, "compare")
@@ -123,14 +116,14 @@ async def _final_or_latest(solving: asyncio.Future[Outcome], process: Process, s
     if solving.done() and not (isinstance(solving.exception(), Unavailable) and latest and latest.status != "unknown"):
         return solving.result()
     metrics.OVERRUNS.inc()
-    return Outcome(latest.status, with_seconds(latest.reply, time.monotonic() - started))
+    return Outcome(latest.status, amended(latest.reply, seconds=time.monotonic() - started))
 
 
 def _patience(submission: Submission) -> float:
     """How long a request may wait for a solver process: half of its time."""
     if submission.kind == "file":
         return SolveOptions.checked({"time_limit": submission.query.get("time_limit")}).time_limit / 2
-    return skim(submission.data).time_limit / 2 if len(submission.data) <= LOOP_BYTES else 0
+    return skim(submission.data).time_limit / 2 if len(submission.data) <= SKIMMED_BYTES else 0
 
 
 def _with_the_database(remaining: float) -> float:

@@ -18,7 +18,6 @@ from app.parsing import (
 )
 
 SMALL_BYTES = 2**14  # JSON of this size is read in about 0.1 ms
-LOOP_BYTES = 2**21  # and of this size in a few, which is as long as the event loop may be held up
 OPTIONS = {"solve": SolveOptions, "compare": CompareOptions, "job": JobOptions, "file": FileOptions}
 
 
@@ -28,26 +27,19 @@ class Submission:
     kind: Literal["solve", "compare", "job", "file"] = "solve"
     file_name: str = ""
     query: dict[str, Any] = field(default_factory=dict)  # a file's options, only those that were given
-    parsed: SolveRequest | None = field(default=None, compare=False)  # if that has been done already
 
     @property
     def small(self) -> bool:
         return len(self.data) <= SMALL_BYTES
 
     def parse(self, limits: RequestLimits) -> SolveRequest:
-        if self.parsed:
-            return self.parsed
         if self.kind == "file":
             return parse_file(self.data, self.file_name, FileOptions.checked(self.query), limits)
         return parse_body(self.data, limits, OPTIONS[self.kind])
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Parsing again in another process costs less than sending the arrays."""
-        return vars(self) | {"parsed": None}
-
     def to_bytes(self) -> bytes:
-        return zstandard.compress(msgspec.msgpack.encode([self.data, self.kind, self.file_name, self.query]), level=1)
+        return zstandard.compress(msgspec.msgpack.encode(self), level=1)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Submission":
-        return cls(*msgspec.msgpack.decode(zstandard.decompress(data)))
+        return msgspec.msgpack.decode(zstandard.decompress(data), type=cls)

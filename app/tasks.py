@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -10,12 +11,13 @@ from dataclasses import dataclass, field
 import msgspec
 
 from app import comparison, parsing
+from app.instant import Instant, answer_at_once
 from app.memory.recollection import Parcel, Shelf
 from app.parsing import RequestLimits, SolveRequest
 from app.parsing.fields import Memory
 from app.processes.session import Session
 from app.replies import Reply, reply_to
-from app.submission import Submission
+from app.submission import SMALL_BYTES, Submission
 from model import pipeline
 from model.answer import Answer
 from model.fragment import Fragment
@@ -23,6 +25,8 @@ from solver.options import Options
 from solver.pool import Pool, Status
 from solver.problem import BadInput
 from solver.stop import Stop
+
+Entry = tuple[bytes, Instant | None] | BadInput  # of a batch
 
 REPORT_SECONDS = (0.004, 0.25)  # the least and the most between two reports of the best so far
 REPORT_SHARE = 0.02  # the most of a solve's time that writing them may take
@@ -129,6 +133,14 @@ def convert(_: Session, submission: Submission, limits: RequestLimits) -> bytes:
     return msgspec.json.encode(parsing.problem_to_json(submission.parse(limits).problem))
 
 
-def split(_: Session, batch: bytes, limits: RequestLimits) -> list[Submission | BadInput]:
-    """Each request of a batch, or why it is bad."""
-    return [e if isinstance(e, BadInput) else Submission(e[0]) for e in parsing.parse_batch(batch, limits)]
+def open_batch(_: Session, batch: bytes, limits: RequestLimits, part: slice) -> tuple[list[Entry], Counter[str]]:
+    """Each request of a part of a batch, with its reply if that comes at once, or why it is bad; and their sizes."""
+    totals: Counter[str] = Counter()
+    entries: list[Entry] = []
+    for entry in parsing.parse_batch(batch, limits, totals, part):
+        if isinstance(entry, BadInput):
+            entries.append(entry)
+        else:
+            text, request = entry
+            entries.append((text, answer_at_once(request, time.monotonic()) if len(text) <= SMALL_BYTES else None))
+    return entries, totals

@@ -43,7 +43,7 @@ class Backlog:
         while len(self._waiting) > self._most or (self._bytes > self._most_bytes and len(self._waiting) > 1):
             shed = self._waiting.pop(next((k for k, waiting in enumerate(self._waiting) if waiting.instant), 0))
             self._bytes -= len(shed.submission.data)
-            metrics.STEPS.labels("shed").inc()
+            metrics.STEPS["shed"].inc()
         metrics.STEPS_QUEUED.set(len(self._waiting))
         self.filled.set()
 

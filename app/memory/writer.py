@@ -63,9 +63,12 @@ class Writer:
         """A commit that fails may have happened all the same, so it is not tried again: no step is applied twice."""
         version = None
         with suppress(Refusal, BadInput):
-            steps = [lesson.step for lesson in lessons]
+            steps = []
+            for lesson in lessons:
+                steps.append(lesson.step)
+                await asyncio.sleep(0)  # making a fragment may take a millisecond
             version = await process.call(scribe.apply, self._settings, lessons[0].bank_id, steps)
-        metrics.STEPS.labels("applied" if version else "dropped").inc(len(lessons))
+        metrics.STEPS["applied" if version else "dropped"].inc(len(lessons))
         if version:
             await self._written(lessons[-1], version)
         self._backlog.finish()

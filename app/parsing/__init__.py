@@ -1,5 +1,7 @@
 """Request bytes to a problem and its options. Whatever is refused raises `BadInput`."""
 
+from collections import Counter
+
 from app.parsing.fields import (
     NAMESPACE_PATTERN,
     BatchBody,
@@ -14,7 +16,7 @@ from app.parsing.fields import (
     SolveOptions,
 )
 from app.parsing.problems import problem_to_json
-from app.parsing.requests import SolveRequest, parse_batch, parse_body, parse_file, skim
+from app.parsing.requests import SolveRequest, check_totals, parse_batch, parse_body, parse_file, skim
 from solver import files
 
 __all__ = [
@@ -30,6 +32,7 @@ __all__ = [
     "SolveBody",
     "SolveOptions",
     "SolveRequest",
+    "check_totals",
     "parse_batch",
     "parse_body",
     "parse_file",
@@ -41,5 +44,5 @@ __all__ = [
 
 def warm_up() -> None:
     """Compile the kernels of every reader."""
-    list(parse_batch(b'{"requests": [{"c": [1], "A": [[1]], "b": [1]}]}', RequestLimits()))
+    list(parse_batch(b'{"requests": [{"c": [1], "A": [[1]], "b": [1]}]}', RequestLimits(), Counter()))
     files.warm_up()

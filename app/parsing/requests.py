@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -60,31 +61,31 @@ def _json_members(data: bytes) -> Members | None:
     return split_body(data, BODY_FIELDS) if STARTS_AS_JSON.match(data) else None
 
 
-def parse_batch(body: bytes, limits: RequestLimits) -> Iterator[tuple[bytes, SolveRequest] | BadInput]:
-    """Each request of a batch with its text, or why it is bad. Raises if the good ones together pass a limit."""
+def parse_batch(
+    body: bytes, limits: RequestLimits, totals: Counter[str], part: slice = slice(None)
+) -> Iterator[tuple[bytes, SolveRequest] | BadInput]:
+    """Each request of a part of a batch with its text, or why it is bad. The good ones' sizes add up in `totals`."""
     members = split_body(body, ["requests"])
     if "requests" not in members:
         raise BadInput("requests: is required")
-    allowed = {
-        "variables": limits.variables,
-        "rows": limits.rows,
-        "non-zeros": limits.nonzeros,
-        "returned values": limits.returned_values,
-    }
-    totals = dict.fromkeys(allowed, 0)
-    for k, text in enumerate(map(bytes, split_list(members["requests"], limits.batch_requests, "requests"))):
+    for text in map(bytes, split_list(members["requests"], limits.batch_requests, "requests")[part]):
         try:
             request = parse_body(text, limits)
         except BadInput as error:
             yield error.with_traceback(None)
             continue
-        problem = request.problem
-        sizes = problem.n, problem.m, len(problem.A.data), problem.n * request.options.samples
-        for what, size in zip(allowed, sizes, strict=True):
-            totals[what] += size
-            if totals[what] > allowed[what]:
-                raise BadInput(f"requests[{k}]: takes the batch over the limit of {allowed[what]:,} {what} in all")
+        totals["variables"] += request.problem.n
+        totals["rows"] += request.problem.m
+        totals["nonzeros"] += len(request.problem.A.data)
+        totals["returned_values"] += request.problem.n * request.options.samples
+        check_totals(totals, limits)
         yield text, request
+
+
+def check_totals(totals: Counter[str], limits: RequestLimits) -> None:
+    for name, total in totals.items():
+        if total > (most := getattr(limits, name)):
+            raise BadInput(f"requests: over the limit of {most:,} {name.replace('_', ' ')} in all")
 
 
 def _request(problem: Problem, fields: SolveOptions, start: Raw, limits: RequestLimits) -> SolveRequest:

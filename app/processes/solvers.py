@@ -39,6 +39,11 @@ class Solvers:
         """The threads of a solve that starts now, in a place that it has already taken."""
         return max(1, self.cpus // len(self._taken))
 
+    @property
+    def unused(self) -> int:
+        """The CPUs that would be left if each solve had one."""
+        return max(0, self.cpus - len(self._taken))
+
     async def start(self) -> None:
         await asyncio.gather(*(self._add_warm() for _ in range(WARM_PROCESSES)))
 

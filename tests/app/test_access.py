@@ -144,6 +144,8 @@ def test_input_past_a_limit_is_refused(tenant):
     inflating = client.post("/solve", content=gzip.compress(padded), headers={"Content-Encoding": "gzip"})
     assert "200,000 bytes" in inflating.json()["detail"]
     assert "40 rows" in client.post("/solve", json={"c": [1], "A": [[1]] * 41, "b": [1] * 41}).json()["detail"]
+    halves = json.dumps({"requests": [{"c": [1], "A": [[1]] * 21, "b": [1] * 21}] * 2}) + " " * 20_000
+    assert "40 rows in all" in client.post("/solve/batch", content=halves).json()["detail"]
     assert client.post("/solve", content=padded[:BODY_LIMIT]).json()["objective"] == 8
 
 

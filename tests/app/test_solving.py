@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from app.batch import SHARED_BYTES
 from app.parsing import RequestLimits, parse_body
 from app.replies import Reply
-from app.submission import LOOP_BYTES
 from tests.oracles import holds, optimum_by_brute_force
 from tests.serving import TINY, easy, hard, solve
 
@@ -135,7 +135,7 @@ def test_a_file_that_was_read_is_a_request(client):
     assert solve(client, body)["objective"] == 8
 
 
-@pytest.mark.parametrize("padding", [0, LOOP_BYTES])
+@pytest.mark.parametrize("padding", [0, SHARED_BYTES])
 def test_a_batch_is_answered_in_order_and_a_bad_request_spoils_no_other(client, padding):
     bodies = [easy(seed, memory="off") for seed in range(12)]
     mixed = [hard(time_limit=0.3, memory="off"), {"c": [1], "A": [[1, 2]], "b": [1]}, 7, *bodies]

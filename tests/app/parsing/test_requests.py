@@ -1,5 +1,6 @@
 import gzip
 import json
+from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -161,13 +162,13 @@ def test_a_limit_admits_its_own_size_and_counts_the_total_of_a_batch(limit, size
     assert parse_body(data, replace(LIMITS, **{limit: size})).problem.A.nnz == 3
     with pytest.raises(BadInput, match="over the limit"):
         parse_body(data, replace(LIMITS, **{limit: size - 1}))
-    with pytest.raises(BadInput, match=r"requests\[1\]: takes the batch over the limit"):
-        list(parse_batch(b'{"requests": [%s, %s]}' % (data, data), replace(LIMITS, **{limit: 2 * size - 1})))
+    with pytest.raises(BadInput, match=r"requests: over the limit .* in all"):
+        list(parse_batch(b'{"requests": [%s, %s]}' % (data, data), replace(LIMITS, **{limit: 2 * size - 1}), Counter()))
 
 
 def test_a_bad_request_spoils_no_other_in_its_batch():
     requests = [PLAIN, None, PLAIN | {"b": [np.nan]}, PLAIN | {"names": ["NaN", "Infinity", 'a\\"NaN']}]
-    (_, first), null, nan, (_, last) = parse_batch(json.dumps({"requests": requests}).encode(), LIMITS)
+    (_, first), null, nan, (_, last) = parse_batch(json.dumps({"requests": requests}).encode(), LIMITS, Counter())
     assert (first.problem.n, last.problem.names) == (3, requests[3]["names"])
     assert (type(null), str(nan)[:5]) == (BadInput, "b[0]:")
 
@@ -175,7 +176,7 @@ def test_a_bad_request_spoils_no_other_in_its_batch():
 @pytest.mark.parametrize("batch", [{}, {"requests": PLAIN}, {"requests": [PLAIN] * 3}, {"requests": [], "seed": 1}])
 def test_a_bad_batch_is_refused_whole(batch):
     with pytest.raises(BadInput, match="requests"):
-        list(parse_batch(json.dumps(batch).encode(), replace(LIMITS, batch_requests=2)))
+        list(parse_batch(json.dumps(batch).encode(), replace(LIMITS, batch_requests=2), Counter()))
 
 
 def test_the_query_overrides_the_options_of_a_json_file():
