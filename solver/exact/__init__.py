@@ -1,9 +1,11 @@
 """Proofs: our exact branch and bound, and HiGHS where it can be trusted."""
 
 import math
+from contextlib import closing
 
 from solver.exact.conflict import conflict
-from solver.exact.proofs import prove
+from solver.exact.highs import Highs
+from solver.exact.proofs import prove, prove_with_highs
 from solver.exact.tree import Tree
 from solver.options import Options
 from solver.pool import Pool
@@ -13,10 +15,11 @@ from solver.problem import Problem
 from solver.searcher import Searcher, Steps
 from solver.stop import Stop
 
-__all__ = ["Tree", "conflict", "provers", "solve_at_once", "warm_up"]
+__all__ = ["Tree", "conflict", "provers", "solve_at_once", "warm_up", "warm_up_highs"]
 
 AT_ONCE = 1_500_000  # work
 SMALL = 6_000  # rows times variables, above which so little work proves nothing
+HIGHS_NONZEROS = 3_000_000  # handing it more would take longer than a deadline's margin
 
 
 def solve_at_once(pool: Pool) -> None:
@@ -35,12 +38,22 @@ def solve_at_once(pool: Pool) -> None:
 
 def provers(board: Board, stop: Stop) -> dict[str, Searcher]:
     """What can prove the board's problem, by name."""
-    return {"tree": Steps(prove(board))}
+    proofs = {"tree": prove(board)}
+    if not stop.counted and board.problem.m > 0 and board.problem.A.nnz <= HIGHS_NONZEROS:
+        proofs["highs"] = prove_with_highs(board)
+    return {name: Steps(proof) for name, proof in proofs.items()}
 
 
 def warm_up() -> None:
     """Compile or load every kernel."""
-    problem = Problem.build([1, 2, 3], [[2, 3, 4]], upper=5, sense="max")
-    for options in Options(), Options(samples=2):
-        solve_at_once(Pool(problem, options, Stop(math.inf)))
+    rows = [[1, 1, 0, 0], [0, 1, 1, 0], [0, 0, 1, 1], [1, 0, 1, 1], [2, 3, 4, 5]]
+    problem = Problem.build([2, 3, 4, 5], rows, upper=[1, 1, 1, 1, 8], sense="max")
+    presolve(problem, Options(), Stop(math.inf))
+    solve_at_once(Pool(problem, Options(), Stop(math.inf)))
     Tree(problem).relax(AT_ONCE)
+
+
+def warm_up_highs() -> None:
+    """Start the fork server of HiGHS, unless it runs, and wait until it answers."""
+    with closing(Highs(Problem.build([1], [[1]], upper=1), relaxed=True)) as highs:
+        highs.advance(60)

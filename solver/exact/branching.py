@@ -7,7 +7,7 @@ import numpy as np
 from solver.exact.domain import Domain, bound_and_fix, fix, propagate, undo
 from solver.exact.simplex import PAUSED, SOLVED, Tableaux, inherit, solve
 from solver.kernel import hot
-from solver.presolve.integers import FREE, Positions, Records
+from solver.presolve.integers import FREE, Positions, Records, signed
 from solver.problem import Bits, Floats
 
 INTEGRAL = 1e-7  # a value of the LP this near to 0 or 1 is not branched on
@@ -61,7 +61,7 @@ def _take_point(domain: Domain, x: Floats, point: Bits) -> bool:
     tally, variables = domain.tally[0], domain.columns.lines
     fixed = tally.fixed
     for place in range(fixed, len(variables)):
-        fix(domain, np.int64(domain.trail[place]), np.int64(x[domain.trail[place]] > 0.5))
+        fix(domain, signed(domain.trail[place]), signed(x[domain.trail[place]] > 0.5))
     new = False
     if propagate(domain):
         new, point[len(variables)] = point[len(variables)] == FREE, 0

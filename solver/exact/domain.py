@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solver.kernel import hot
-from solver.presolve.integers import CAPACITY, FREE, Matrix, Positions, Records
+from solver.presolve.integers import CAPACITY, FREE, Matrix, Positions, Records, signed
 from solver.problem import Floats
 
 TALLY = np.dtype(
@@ -65,14 +65,14 @@ def fix(domain: Domain, j: int, value: int) -> None:
     tally.least += max(sign * variable.cost, 0)
     tally.work += 10 + 3 * (variable.end - variable.start)
     for k in range(variable.start, variable.end):
-        row, shift = domain.rows.lines[columns.index[k]], sign * columns.value[k]
+        row, shift = domain.rows.lines[columns.indices[k]], sign * columns.value[k]
         row.taken += value * shift
         row.low += max(shift, 0)
         row.high += min(shift, 0)
         room = row.upper - row.low if shift > 0 else row.high - row.lower
         if room < row.largest and room < row.high - row.low and not row.queued:
             row.queued = True
-            domain.queue[tally.queued] = columns.index[k]
+            domain.queue[tally.queued] = columns.indices[k]
             tally.queued += 1
 
 
@@ -89,7 +89,7 @@ def undo(domain: Domain, fixed: int) -> None:
         tally.spent -= value * variable.cost
         tally.least -= max(sign * variable.cost, 0)
         for k in range(variable.start, variable.end):
-            row, shift = domain.rows.lines[columns.index[k]], sign * columns.value[k]
+            row, shift = domain.rows.lines[columns.indices[k]], sign * columns.value[k]
             row.taken -= value * shift
             row.low -= max(shift, 0)
             row.high -= min(shift, 0)
@@ -112,8 +112,8 @@ def propagate(domain: Domain) -> bool:
             tally.work += row.end - row.start
             for k in range(row.start, row.end):
                 a = rows.value[k]
-                if abs(a) > room and domain.columns.lines[rows.index[k]].value == FREE:
-                    fix(domain, np.int64(rows.index[k]), np.int64((a > 0) == (up > down)))
+                if abs(a) > room and domain.columns.lines[rows.indices[k]].value == FREE:
+                    fix(domain, signed(rows.indices[k]), signed((a > 0) == (up > down)))
     return bool(tally.least <= tally.limit)
 
 
@@ -137,7 +137,7 @@ def bound_and_fix(domain: Domain, prices: Floats, reduced: Floats) -> int:
         cost = float(variable.cost)
         size += abs(cost)
         for k in range(variable.start, variable.end):
-            cost += prices[columns.index[k]] * columns.value[k]
+            cost += prices[columns.indices[k]] * columns.value[k]
         reduced[domain.trail[place]] = cost
         total += min(cost, 0.0)
         tally.work += 4 + variable.end - variable.start
@@ -149,7 +149,7 @@ def bound_and_fix(domain: Domain, prices: Floats, reduced: Floats) -> int:
         allowed = float(tally.limit - tally.spent)
         room = allowed - total + 4e-16 * (abs(allowed) + abs(total))
         for place in range(tally.fixed, n):
-            j = np.int64(domain.trail[place])
+            j = signed(domain.trail[place])
             if abs(reduced[j]) > room:
-                fix(domain, j, np.int64(reduced[j] < 0))
+                fix(domain, j, signed(reduced[j] < 0))
     return int(least)

@@ -112,7 +112,7 @@ def _fill_root(tableaux: Tableaux, domain: Domain) -> None:
         member.label, member.way, member.lower, member.upper = j, 1 if variable.cost >= 0 else -1, 0.0, 1.0
         cells[(j + 1) * stride] = abs(variable.cost)
         for k in range(variable.start, variable.end):
-            i = columns.index[k]
+            i = columns.indices[k]
             cells[(j + 1) * stride + i + 1] = member.way * columns.value[k] / tableaux.norms[i]
         if member.way < 0:
             _add_column(cells, stride, 0, j + 1, -1.0)

@@ -9,8 +9,11 @@ from solver.exact.branching import FINISHED, explore, new_search
 from solver.exact.domain import new_domain
 from solver.exact.simplex import SOLVED, new_tableaux, solve
 from solver.pool import Exact, exact_cost
-from solver.presolve.integers import columns_of, integer_costs, integer_rows
+from solver.presolve.integers import columns_of, free_variables, integer_costs, integer_rows
 from solver.problem import Bits, Floats, Problem
+
+SLICE = 500_000  # of a tree's work between looks at the pool
+CALL = 50_000  # the work that stands for one such look
 
 
 class Tree:
@@ -24,8 +27,9 @@ class Tree:
     def __init__(self, problem: Problem, cutoff: Exact = math.inf) -> None:
         self.problem = problem
         rows = integer_rows(problem)
-        costs, self._grid = integer_costs(problem.costs)
-        self._domain = new_domain(rows, columns_of(rows, costs))
+        variables = free_variables(problem.n)
+        variables["cost"], self._grid = integer_costs(problem.costs)
+        self._domain = new_domain(rows, columns_of(rows, variables))
         self._tableaux = new_tableaux(self._domain)
         self._search = new_search(self._domain)
         self._tally, self._progress = self._domain.tally[0], self._search.progress[0]

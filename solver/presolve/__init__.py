@@ -7,26 +7,37 @@ from scipy.sparse import csr_array
 
 from solver.options import Options
 from solver.pool import exact_cost
-from solver.presolve.integers import FREE, NO_BOUND, Matrix, Records, columns_of, integer_costs, integer_rows, to_floats
+from solver.presolve.columns import fix_by_costs
+from solver.presolve.integers import FREE, NO_BOUND, Matrix, Records, free_variables, integer_rows, to_floats
+from solver.presolve.overlaps import drop_implied_rows, merge_parallel_rows
 from solver.presolve.reduced import Reduced
 from solver.presolve.rows import INFEASIBLE, simplify_rows
 from solver.problem import Problem
 from solver.stop import Stop
 
-MOST_SWEEPS = 12  # each is linear in the non-zeros
+MOST_ROUNDS = 20
+ROUND_BUDGET = 500_000  # non-zeros visited by all the rounds after the first
 
 
 def presolve(problem: Problem, options: Options, stop: Stop) -> Reduced:
     """Reduce the problem, keeping every feasible point if several samples are wanted, and else an optimal one."""
-    rows = integer_rows(problem)
-    columns = columns_of(rows, integer_costs(problem.costs)[0])
-    for sweep in range(MOST_SWEEPS):
-        fixed = simplify_rows(rows, columns.lines, sweep % 2 == 1)
-        if fixed == INFEASIBLE:
-            return _nothing(problem)
-        if fixed == 0 or stop():
+    rows, variables = integer_rows(problem), free_variables(problem.n)
+    pinned = np.zeros(problem.n, np.bool_)  # in a row that the integers only approximate
+    if rows.lines["loose"].any():
+        pinned[problem.A.indices[rows.lines["loose"].repeat(np.diff(problem.A.indptr))]] = True
+
+    visited, changes = 0, simplify_rows(rows, variables, False)
+    for turn in range(MOST_ROUNDS):
+        if changes == INFEASIBLE or visited > ROUND_BUDGET or stop():
             break
-    return _what_is_left(problem, rows, columns.lines)
+        changes += merge_parallel_rows(rows) + drop_implied_rows(rows, variables)
+        if options.samples == 1:
+            changes += fix_by_costs(rows, variables, problem.costs, pinned)
+        if changes == 0:
+            break
+        changes = simplify_rows(rows, variables, turn % 2 == 0)
+        visited += int((rows.lines["end"] - rows.lines["start"]).sum())
+    return _nothing(problem) if changes == INFEASIBLE else _what_is_left(problem, rows, variables)
 
 
 def _what_is_left(problem: Problem, rows: Matrix, variables: Records) -> Reduced:

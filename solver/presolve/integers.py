@@ -5,8 +5,9 @@ Rows of integers and of short decimals accept no others. The rest are marked `lo
 """
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,8 @@ from solver.problem import Floats, Indices, Problem
 Longs = NDArray[np.int64]
 Records = NDArray[Any]
 Positions = NDArray[np.uint32]  # unsigned, so that indexing by them needs no test for negatives
+
+signed = cast(Callable[[Any], int], np.int64)  # in a kernel, `int` would leave an unsigned number so
 
 CAPACITY = 2**61  # the magnitudes in a row, or of the costs, add up to less
 NO_BOUND = 2**62
@@ -50,7 +53,7 @@ class Matrix(NamedTuple):
     """Rows or columns. The entries of a line run from its `start` to its `end`, in rising order of index."""
 
     lines: Records
-    index: Positions
+    indices: Positions
     value: Longs
 
 
@@ -100,23 +103,26 @@ def integer_costs(costs: Floats, largest: float = math.inf) -> tuple[Longs, Grid
     return integers, Grid(*_round_costs(costs, largest, integers))
 
 
-def columns_of(rows: Matrix, costs: Longs) -> Matrix:
-    """The columns of `rows`, with every variable free."""
-    columns = Matrix(np.zeros(len(costs), VARIABLE), np.empty_like(rows.index), np.empty_like(rows.value))
-    columns.lines["cost"] = costs
-    columns.lines["value"] = FREE
-    transpose(rows, columns)
+def free_variables(n: int) -> Records:
+    variables = np.zeros(n, VARIABLE)
+    variables["value"] = FREE
+    return variables
+
+
+def columns_of(rows: Matrix, variables: Records) -> Matrix:
+    """The entries that `rows` now has, by column."""
+    columns = Matrix(variables, np.empty_like(rows.indices), np.empty_like(rows.value))
+    _transpose(rows, columns)
     return columns
 
 
 @hot
-def transpose(rows: Matrix, columns: Matrix) -> None:
-    """Give `columns` the entries that `rows` now has."""
+def _transpose(rows: Matrix, columns: Matrix) -> None:
     for variable in columns.lines:
         variable.end = 0
     for row in rows.lines:
         for k in range(row.start, row.end):
-            columns.lines[rows.index[k]].end += 1
+            columns.lines[rows.indices[k]].end += 1
     total = 0
     for variable in columns.lines:
         variable.start = total
@@ -124,8 +130,8 @@ def transpose(rows: Matrix, columns: Matrix) -> None:
         variable.end = variable.start
     for i in range(len(rows.lines)):
         for k in range(rows.lines[i].start, rows.lines[i].end):
-            variable = columns.lines[rows.index[k]]
-            columns.index[variable.end] = i
+            variable = columns.lines[rows.indices[k]]
+            columns.indices[variable.end] = i
             columns.value[variable.end] = rows.value[k]
             variable.end += 1
 
@@ -266,7 +272,7 @@ def to_floats(
     for place in range(len(wanted)):
         row, taken, largest = rows.lines[wanted[place]], 0, 0
         for k in range(row.start, row.end):
-            j = rows.index[k]
+            j = rows.indices[k]
             if variables[j].value == FREE:
                 index[end], value[end] = renumbered[j], rows.value[k]
                 largest = max(largest, abs(rows.value[k]))
@@ -288,3 +294,9 @@ def to_floats(
         lower[place] = low * shrink if row.lower > -NO_BOUND else -np.inf
         upper[place] = high * shrink if row.upper < NO_BOUND else np.inf
     return (value[:end], index[:end], start), lower, upper, exact
+
+
+@hot
+def empty(row: Any) -> None:
+    """Drop a row that always holds."""
+    row.end, row.lower, row.upper, row.low, row.high, row.largest = row.start, -NO_BOUND, NO_BOUND, 0, 0, 0

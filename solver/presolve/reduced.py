@@ -53,17 +53,19 @@ class Reduced:
 class Board:
     """The pool as searchers and provers see it, in the reduced problem's variables and costs.
 
-    Making one gives the pool what presolve has proved: a first bound, or that there is no feasible point.
+    Making one gives the pool what presolve has proved: a first bound, or the answer if no variable is left.
     """
 
     reduced: Reduced
     pool: Pool
 
     def __post_init__(self) -> None:
-        if self.reduced.infeasible:
-            self.raise_bound(math.inf)
-        else:
+        if self.problem.n > 0:
             self.raise_bound_by_prices(np.zeros(self.problem.m))
+            return
+        if not self.reduced.infeasible:
+            self.pool.offer(self.reduced.fixed, "exact")
+        self.pool.close()
 
     @property
     def problem(self) -> Problem:

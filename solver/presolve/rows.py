@@ -5,18 +5,20 @@ from typing import Any
 import numpy as np
 
 from solver.kernel import hot
-from solver.presolve.integers import FREE, NO_BOUND, Longs, Matrix, Records, common_divisor, measure
+from solver.presolve.integers import FREE, NO_BOUND, Longs, Matrix, Records, common_divisor, empty, measure, signed
 
 INFEASIBLE = -1
+LARGE = 1_000  # a smaller coefficient does no harm
+MOST_UNITS = 64  # in a coefficient; any that is smaller than one of them counts as a remainder
 
 
 @hot
 def _drop_fixed(row: Any, rows: Matrix, variables: Records) -> None:
-    end, taken = np.int64(row.start), 0
+    end, taken = signed(row.start), 0
     for k in range(row.start, row.end):
-        value = variables[rows.index[k]].value
-        if value == FREE:
-            rows.index[end], rows.value[end] = rows.index[k], rows.value[k]
+        value = variables[rows.indices[k]].value
+        if value == FREE and rows.value[k] != 0:
+            rows.indices[end], rows.value[end] = rows.indices[k], rows.value[k]
             end += 1
         else:
             taken += value * rows.value[k]
@@ -32,7 +34,7 @@ def _fix_forced(row: Any, rows: Matrix, variables: Records) -> int:
     if min(up, down) < row.largest:
         for k in range(row.start, row.end):
             if abs(rows.value[k]) > min(up, down):
-                variables[rows.index[k]].value = (rows.value[k] > 0) == (up > down)
+                variables[rows.indices[k]].value = (rows.value[k] > 0) == (up > down)
                 count += 1
     return count
 
@@ -44,7 +46,7 @@ def _fix_by_remainder(row: Any, rows: Matrix, variables: Records) -> int:
     for k in range(row.start, row.end):
         a = abs(rows.value[k])
         if whole == 0 or a % whole != 0:
-            without, odd = whole, np.int64(k)
+            without, odd = whole, signed(k)
             whole = common_divisor(whole, a)
         else:
             without = common_divisor(without, a)
@@ -52,7 +54,7 @@ def _fix_by_remainder(row: Any, rows: Matrix, variables: Records) -> int:
             return 0
     if without == 0:
         return 0
-    variables[rows.index[odd]].value = row.upper % without != 0
+    variables[rows.indices[odd]].value = row.upper % without != 0
     if row.upper % without != 0 and (row.upper - rows.value[odd]) % without != 0:
         return INFEASIBLE
     return 1
@@ -70,7 +72,22 @@ def _divide(row: Any, value: Longs) -> bool:
     row.lower = -(-row.lower // divisor) if row.lower > -NO_BOUND else -NO_BOUND
     row.upper = row.upper // divisor if row.upper < NO_BOUND else NO_BOUND
     row.scale /= divisor
+    measure(row, value)
     return True
+
+
+@hot
+def _room(row: Any) -> int:
+    """How far the activity of a row with one bound may go from its safest value."""
+    return int(row.upper - row.low if row.upper < NO_BOUND else row.high - row.lower)
+
+
+@hot
+def _set_room(row: Any, room: int) -> None:
+    if row.upper < NO_BOUND:
+        row.upper = row.low + room
+    else:
+        row.lower = row.high - room
 
 
 @hot
@@ -80,8 +97,7 @@ def _tighten(row: Any, value: Longs) -> bool:
     A coefficient is cut to the most by which the row can be broken, and if no two variables can strain the row
     together, all are cut to 1.
     """
-    sign = 1 if row.upper < NO_BOUND else -1
-    room = row.upper - row.low if sign > 0 else row.high - row.lower
+    room = _room(row)
     excess = row.high - row.low - room
     smallest = second = row.largest
     for k in range(row.start, row.end):
@@ -95,11 +111,38 @@ def _tighten(row: Any, value: Longs) -> bool:
         value[k] = max(-most, min(value[k], most))
     row.scale /= room if clique else 1
     measure(row, value)
-    room = 1 if clique else row.high - row.low - excess
-    if sign > 0:
-        row.upper = row.low + room
-    else:
-        row.lower = row.high - room
+    _set_room(row, 1 if clique else row.high - row.low - excess)
+    return True
+
+
+@hot
+def _shrink_unit(row: Any, value: Longs) -> bool:
+    """In a row with one bound whose coefficients are all near multiples of a large unit, use a smaller unit.
+
+    The row compares the count of units first, and the remainders only on a tie. Any unit will do that the remainders
+    cannot make up for.
+    """
+    unit = row.largest
+    for k in range(row.start, row.end):
+        if abs(value[k]) >= row.largest // MOST_UNITS:
+            unit = min(unit, abs(value[k]))
+    over = under = extreme = small = 0
+    for k in range(row.start, row.end):
+        remainder = (abs(value[k]) + unit // 2) % unit - unit // 2
+        over, under, extreme = over + max(remainder, 0), under + min(remainder, 0), max(extreme, abs(remainder))
+        small += remainder if remainder == abs(value[k]) else 0
+        if over - under >= unit // 4:
+            return False
+    units = (_room(row) + unit // 2) // unit
+    spare = min(max(_room(row) - units * unit, under - 1), over)
+    short = min(over, small + extreme * min(max(units - 1, 0), over // max(extreme, 1) + 1))  # with a unit too few
+    smaller = max(short - spare, spare - under + 1, extreme + 1)
+    for k in range(row.start, row.end):
+        count = (abs(value[k]) + unit // 2) // unit
+        value[k] -= np.sign(value[k]) * count * (unit - smaller)
+    row.scale *= smaller / unit
+    measure(row, value)
+    _set_room(row, units * smaller + spare)
     return True
 
 
@@ -118,11 +161,13 @@ def simplify_rows(rows: Matrix, variables: Records, backwards: bool) -> int:
             row.upper = NO_BOUND if row.upper >= row.high else row.upper
             bounds = (row.lower > -NO_BOUND) + (row.upper < NO_BOUND)
             if bounds == 0:
-                row.end = row.start
+                empty(row)
                 break
             count = _fix_forced(row, rows, variables)
             if count == 0 and row.largest > 1:
                 if _divide(row, rows.value) or (bounds == 1 and _tighten(row, rows.value)):
+                    continue
+                if bounds == 1 and row.largest >= LARGE and _shrink_unit(row, rows.value):
                     continue
                 if row.lower == row.upper:
                     count = _fix_by_remainder(row, rows, variables)
