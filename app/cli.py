@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -47,6 +48,18 @@ def serve(
         server.serve(load_settings(), host, port, forks)
     finally:
         forks.close()
+
+
+@cli.command()
+def worker() -> None:
+    """Run jobs. On PostgreSQL the servers run none, and any number of workers share them."""
+    from app.processes.forks import ForkServer
+
+    with closing(ForkServer()) as forks:
+        from app.jobs.worker import work
+        from app.settings import load_settings
+
+        work(load_settings(), forks)
 
 
 @cli.command()

@@ -21,6 +21,10 @@ class TooSlow(Refusal):
     status = 408
 
 
+class Conflict(Refusal):
+    status = 409
+
+
 class TooLarge(Refusal):
     status = 413
 

@@ -14,22 +14,24 @@ from pydantic.json_schema import models_json_schema
 from app.access import Access
 from app.bodies import Bodies
 from app.gateway import Gateway
-from app.routes import health, memory, solve
+from app.jobs.jobs import Jobs
+from app.routes import checkpoints, health, memory, retrain, solve
+from app.routes import jobs as job_routes
 from app.routes.common import BODY_MODELS
 from app.service import Service
 from solver.files.messages import quoted
 from solver.problem import BadInput
 
-ROUTERS = [solve.router, memory.router, health.router]
+ROUTERS = [solve.router, job_routes.router, retrain.router, checkpoints.router, memory.router, health.router]
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service, jobs: Jobs) -> FastAPI:
     access = Access(service.database, service.settings.published_host)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         await access.start()
-        async with service.running():
+        async with service.running(), jobs.running():
             gc.freeze()  # a full collection of all that is loaded would outlast a deadline's allowance
             yield
 
@@ -43,7 +45,7 @@ def create_app(service: Service) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         exception_handlers={RequestValidationError: _as_bad_input},
     )
-    app.state.service = service
+    app.state.service, app.state.jobs = service, jobs
     app.add_middleware(Gateway, access=access, bodies=Bodies(service.settings))
     for router in ROUTERS:
         app.include_router(router)

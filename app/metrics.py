@@ -25,3 +25,5 @@ PROCESSES_LOST = Counter("ltmn_processes_lost", "Child processes that crashed or
 
 STEPS = by_label(Counter("ltmn_memory_steps", "Controller steps.", ["outcome"]), "applied", "shed", "dropped")
 STEPS_QUEUED = Gauge("ltmn_memory_steps_queued", "Controller steps that wait to be applied.")
+
+JOBS = Gauge("ltmn_jobs", "Jobs that have not ended, on all servers and workers.", ["state"])

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import ConfigDict
 
 from model.answer import Answer
+from solver.pool import Improvement as Found
 from solver.pool import Pool, Source, Status
 from solver.problem import Sense
 
@@ -147,6 +148,17 @@ def _trace(pool: Pool) -> list[Improvement]:
     if len(trace) > TRACE_POINTS:
         trace = [trace[k] for k in np.linspace(0, len(trace) - 1, TRACE_POINTS).round().astype(int)]
     return [Improvement(step.seconds, pool.problem.objective_of(step.cost), step.source) for step in trace]
+
+
+def restore(pool: Pool, reply: Reply) -> None:
+    """Put a reply's solutions and trace back into an empty pool. Its bound is left to be proved again."""
+    for solution in reply.solutions:
+        pool.offer(np.array(solution.x, np.int8), solution.source)
+    sign = -1 if reply.sense == "max" else 1
+    pool.trace = [
+        Found(step.seconds, max(sign * (step.objective - pool.problem.offset), pool.cost), step.source)
+        for step in reply.trace
+    ]
 
 
 def amended(reply: bytes, **fields: object) -> bytes:

@@ -8,6 +8,7 @@ import sys
 import uvicorn
 
 from app.access import is_loopback
+from app.jobs.jobs import Jobs
 from app.kernels import INSTANT, load_kernels
 from app.logs import configure_logs, log
 from app.main import create_app
@@ -25,8 +26,9 @@ LAST_REPLY_SECONDS = 3  # from hurrying the solves to dropping the connections
 class Server(uvicorn.Server):
     def __init__(self, service: Service) -> None:
         self._service = service
+        self._jobs = Jobs(service, works=service.database.is_sqlite)
         config = uvicorn.Config(
-            create_app(service),
+            create_app(service, self._jobs),
             lifespan="on",
             ws="none",
             log_config=None,
@@ -46,6 +48,7 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         log.info("shutting down")
+        self._jobs.closing = True
         asyncio.get_running_loop().call_later(self._service.settings.shutdown_seconds, self._service.solvers.hurry)
         await super().shutdown(sockets)
 

@@ -49,9 +49,16 @@ class Settings(BaseSettings):
     max_batch_requests: PositiveInt = RequestLimits.batch_requests
     max_bytes_in_flight: PositiveInt = 2**30
     max_namespaces: PositiveInt = 10_000
+    max_queued_jobs: PositiveInt = 1_000
+    max_checkpoints: PositiveInt = 10
 
     keep_problems_days: NonNegativeFloat = 30
     keep_problems_bytes: PositiveInt = 2**30
+    keep_jobs_days: NonNegativeFloat = 7
+
+    jobs_at_once: PositiveInt = 2
+    take_over_seconds: float = Field(default=10, ge=2)
+    health_file: Path | None = None
 
     @cached_property
     def limits(self) -> RequestLimits:

@@ -6,9 +6,10 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
+import numpy as np
 
 from app import comparison, parsing
 from app.instant import Instant, answer_at_once
@@ -16,7 +17,7 @@ from app.memory.recollection import Parcel, Shelf
 from app.parsing import RequestLimits, SolveRequest
 from app.parsing.fields import Memory
 from app.processes.session import Session
-from app.replies import Reply, reply_to
+from app.replies import Reply, reply_to, restore
 from app.submission import SMALL_BYTES, Submission
 from model import pipeline
 from model.answer import Answer
@@ -72,10 +73,18 @@ def read(session: Session, submission: Submission, limits: RequestLimits) -> Hea
     return Heading(request.namespace, request.memory, request.options)
 
 
-def solve(session: Session, parcel: Parcel, started: float, time_limit: float, threads: int) -> Outcome:
-    """Solve the request that was just read, and meanwhile report an `Outcome` with the best so far."""
+def solve(
+    session: Session, parcel: Parcel, started: float, time_limit: float, threads: int, earlier: bytes | None = None
+) -> Outcome:
+    """Solve the request that was just read, and meanwhile report an `Outcome` with the best so far.
+
+    It goes on from `earlier`, if given: the last reply of a try that was cut short.
+    """
     assert DESK.request
     (request, named), DESK.request = DESK.request, None
+    saved = msgspec.json.decode(earlier, type=Reply) if earlier else None
+    if saved and saved.x:
+        request = replace(request, options=replace(request.options, start=np.array(saved.x, np.int8)))
     bank, checkpoint = DESK.shelf.unpack(parcel)
     stop = stop_for(request.options, started, time_limit, session.cancelled.is_set)
 
@@ -86,6 +95,8 @@ def solve(session: Session, parcel: Parcel, started: float, time_limit: float, t
     with ExitStack() as stack:
 
         def watch(pool: Pool) -> None:
+            if saved:
+                restore(pool, saved)
             stack.enter_context(_reporting(pool, stop, lambda: session.report(outcome(Answer(pool)))))
 
         network = checkpoint.network if checkpoint else None

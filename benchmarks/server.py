@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,11 +26,12 @@ def environment(**settings: object) -> dict[str, str]:
 class Server:
     """It runs in `folder`, which has its log and, unless the settings name another, its database."""
 
-    def __init__(self, folder: Path, host: str = "127.0.0.1", **settings: object) -> None:
+    def __init__(self, folder: Path, host: str = "127.0.0.1", command: Sequence[str] = (), **settings: object) -> None:
+        """With `command=["worker"]` it is a worker."""
         self.environment = environment(**{"database_url": f"sqlite:///{folder / 'ltmn.db'}", **settings})
         with tempfile.NamedTemporaryFile(dir=folder, suffix=".log", delete=False) as log:
             self.log = Path(log.name)
-            command = [*LTMN, "serve", "--host", host, "--port", "0"]
+            command = [*LTMN, *(command or ["serve", "--host", host, "--port", "0"])]
             self.process = subprocess.Popen(command, cwd=folder, env=self.environment, stdout=log, stderr=log)
 
     def events(self) -> list[dict[str, Any]]:
@@ -43,7 +44,7 @@ class Server:
         while self.process.poll() is None:
             for event in self.events():
                 if event["message"] == "ready":
-                    return str(event["url"])
+                    return str(event.get("url", ""))
             time.sleep(0.02)
         raise RuntimeError(f"the server did not start:\n{self.log.read_text()}")
 

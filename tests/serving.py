@@ -63,10 +63,37 @@ def alive(processes):
 
 
 def row_counts(database_url):
-    """By table, for those that are not empty."""
+    """By table, for those that are not empty. Spent tickets are left out, as they are deleted at any time."""
     database, found = Database(database_url), MetaData()
     with database.transaction() as connection:
         found.reflect(connection)
         counts = {name: connection.scalar(select(func.count()).select_from(t)) for name, t in found.tables.items()}
     database.close()
-    return {name: count for name, count in counts.items() if count}
+    return {name: count for name, count in counts.items() if count and not name.startswith("workflow_")}
+
+
+def submit(client, body, route="/jobs", **request):
+    """The path of a new job."""
+    response = client.post(route, json=body, **request)
+    assert response.status_code == 202, response.text
+    return f"/jobs/{response.json()['id']}"
+
+
+def job_when(client, path, condition=lambda job: job["ended_at"], seconds=60):
+    """The job, once it meets the condition."""
+    return eventually(lambda: condition(job := client.get(path).raise_for_status().json()) and job, seconds)
+
+
+def has_a_solution(job):
+    return job["state"] == "running" and job["result"] and job["result"]["x"]
+
+
+def rows_that_mention(database_url, *words):
+    """The tables, DBOS's too, in which some row holds one of the words."""
+    database, found = Database(database_url), MetaData()
+    with database.transaction() as connection:
+        for schema in [None] if database.is_sqlite else [None, "dbos"]:
+            found.reflect(connection, schema)
+        texts = {name: str(connection.execute(table.select()).all()) for name, table in found.tables.items()}
+    database.close()
+    return {name for name, text in texts.items() if any(word in text for word in words)}

@@ -16,7 +16,7 @@ from app.logs import log
 from app.memory import scribe
 from app.memory.backlog import Backlog, Lesson
 from app.memory.recollection import Recollection, core_of
-from app.memory.scribe import BankId, Snapshots
+from app.memory.scribe import BankId, Proviso, Snapshots
 from app.memory.writer import Writer
 from app.processes.solvers import Solvers
 from app.settings import Settings
@@ -62,7 +62,7 @@ class Memory:
             await writer.started.wait()
             yield
         finally:
-            await self._flush()
+            await self.flush()
             writing.cancel()
             await asyncio.wait([writing])
 
@@ -108,14 +108,16 @@ class Memory:
     async def inspect(self, tenant: str, name: str, core: Core) -> Snapshot:
         """The bank as it is once the steps that wait now have been applied."""
         bank_id = (await self.find(tenant, name)).id, core
-        await self._flush(bank_id)
+        await self.flush(bank_id)
         return await self._database.run(read_bank, self._snapshots[bank_id])
 
-    async def activate(self, tenant: str, name: str, core: Core, retrained: Checkpoint | None) -> None:
+    async def activate(
+        self, tenant: str, name: str, core: Core, retrained: Checkpoint | None, provided: Proviso | None = None
+    ) -> None:
         """Switch a bank to one of its namespace's stored checkpoints, or to the shipped one."""
         namespace = await self.find(tenant, name)
         async with self._solvers.aside(niceness=5) as process:
-            if not await process.call(scribe.activate, self._settings, (namespace.id, core), retrained):
+            if await process.call(scribe.activate, self._settings, (namespace.id, core), retrained, provided) is None:
                 raise NotFound(f"there is no namespace {name}")
         self._forget(tenant, name)
 
@@ -146,7 +148,7 @@ class Memory:
         if not lesson.instant:  # then the next request is likely to read the bank
             await self._catch_up(lesson.bank_id)
 
-    async def _flush(self, bank_id: BankId | None = None) -> None:
+    async def flush(self, bank_id: BankId | None = None) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._backlog.flush(bank_id), FLUSH_SECONDS)
 

@@ -1,10 +1,11 @@
 """Changing banks. This runs networks, so it belongs in a background process."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from cachetools import LRUCache
+from sqlalchemy import Connection
 
 from app.processes.session import Session
 from app.settings import Settings
@@ -19,6 +20,7 @@ from model.fragment import Fragment
 from model.signature import Singles
 
 BankId = tuple[str, Core]  # the namespace's id, and the core
+Proviso = Callable[[Connection, Snapshot], bool]  # runs in a switch's transaction, and says whether to go on with it
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class Scribe:
         self._snapshots.keep(written)
         return written.version
 
-    def activate(self, bank_id: BankId, retrained: Checkpoint | None) -> int | None:
+    def activate(self, bank_id: BankId, retrained: Checkpoint | None, provided: Proviso | None = None) -> int | None:
         """Switch to a stored checkpoint, or to the shipped one, with every slot keyed anew. Returns as `apply` does."""
         checkpoint = retrained or shipped(bank_id[1])
         keys: dict[str, Singles] = {}
@@ -89,6 +91,8 @@ class Scribe:
             if not hold_namespace(connection, bank_id[0]):
                 return None
             present = read_bank(connection, expected)
+            if provided and not provided(connection, present):
+                return present.version
             return write_bank(connection, present, present.bank.reencoded(key_of), retrained).version
 
     def expire(self) -> bool:
@@ -120,8 +124,10 @@ def apply(_: Session, settings: Settings, bank_id: BankId, steps: Sequence[Step]
     return scribe_for(settings).apply(bank_id, steps)
 
 
-def activate(_: Session, settings: Settings, bank_id: BankId, retrained: Checkpoint | None) -> int | None:
-    return scribe_for(settings).activate(bank_id, retrained)
+def activate(
+    _: Session, settings: Settings, bank_id: BankId, retrained: Checkpoint | None, provided: Proviso | None
+) -> int | None:
+    return scribe_for(settings).activate(bank_id, retrained, provided)
 
 
 def expire(_: Session, settings: Settings) -> bool:

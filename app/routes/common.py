@@ -2,10 +2,12 @@
 
 from typing import Annotated, Any
 
-from fastapi import Depends, Path, Request, Response
+import msgspec
+from fastapi import Depends, Header, Path, Query, Request, Response
 from pydantic import BaseModel
 
 from app.gateway import Call
+from app.jobs.jobs import Jobs
 from app.parsing import NAMESPACE_PATTERN
 from app.replies import Error
 from app.service import Service
@@ -28,20 +30,32 @@ async def _service(request: Request) -> Service:
     return service
 
 
+async def _jobs(request: Request) -> Jobs:
+    jobs: Jobs = request.app.state.jobs
+    return jobs
+
+
 async def _call(request: Request) -> Call:
     call: Call = request.scope["call"]
     return call
 
 
 TheService = Annotated[Service, Depends(_service)]
+TheJobs = Annotated[Jobs, Depends(_jobs)]
 TheCall = Annotated[Call, Depends(_call)]
 NamespaceName = Annotated[str, Path(pattern=NAMESPACE_PATTERN)]
+NamespaceFilter = Annotated[str | None, Query(pattern=NAMESPACE_PATTERN)]
+IdempotencyKey = Annotated[str | None, Header(description="Sent again with the same body, it gives the same job.")]
 
 
 class Json(Response):
     """JSON that is already written."""
 
     media_type = "application/json"
+
+    @classmethod
+    def of(cls, content: object, status: int = 200) -> "Json":
+        return cls(msgspec.json.encode(content), status)
 
 
 def errors(*codes: int) -> dict[int | str, dict[str, Any]]:

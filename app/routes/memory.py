@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 
 from app.replies import Described
-from app.routes.common import NamespaceName, TheCall, TheService, errors
+from app.routes.common import NamespaceName, TheCall, TheJobs, TheService, errors
 from app.store.banks import Snapshot
 from model.bank import Action, Core
 
@@ -52,6 +52,6 @@ async def inspect(service: TheService, call: TheCall, namespace: NamespaceName, 
 
 
 @router.delete("/memory/{namespace}", status_code=204)
-async def erase(service: TheService, call: TheCall, namespace: NamespaceName) -> None:
+async def erase(jobs: TheJobs, call: TheCall, namespace: NamespaceName) -> None:
     """Erase the namespace's banks, problems, jobs and retrained checkpoints, also from requests still in flight."""
-    await service.memory.erase(call.tenant, namespace)
+    await jobs.erase(call.tenant, namespace)

@@ -31,6 +31,12 @@ def read_problem(connection: Connection, namespace_id: str, core: Core, digest: 
     return None if data is None else Submission.from_bytes(data)
 
 
+def list_problems(connection: Connection, namespace_id: str) -> dict[str, Core]:
+    """The digests, newest first, each with a core that it is stored under."""
+    listed = select(problems.c.digest, problems.c.model).filter_by(namespace_id=namespace_id)
+    return dict(connection.execute(listed.order_by(problems.c.solved_at.desc())).all())
+
+
 def expire_problems(connection: Connection, days: float, tenant_bytes: int) -> bool:
     """Delete some that are too old, or past their tenant's newest `tenant_bytes`, and that no bank needs.
 

@@ -3,11 +3,13 @@
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
     ForeignKeyConstraint,
     Index,
+    Integer,
     LargeBinary,
     MetaData,
     String,
@@ -88,4 +90,40 @@ fragments = Table(
     Column("digest", String, nullable=False),
     Column("data", LargeBinary, nullable=False),
     ForeignKeyConstraint(["namespace_id", "model", "digest"], problems.primary_key.columns.values()),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", String, primary_key=True),
+    namespace_id(primary_key=False),
+    Column("tenant", String, nullable=False),
+    Column("kind", String, nullable=False),
+    Column("time_limit", Double, nullable=False),
+    Column("idempotency_key", String),
+    Column("fingerprint", String),  # of the request that used that key
+    Column("state", String, nullable=False, default="queued"),
+    Column("ticket", String, unique=True),  # null once it has ended
+    Column("beats", BigInteger, nullable=False, default=0),  # rises while a worker is at it
+    Column("failures", Integer, nullable=False, default=0),
+    Column("cancelling", Boolean, nullable=False, default=False),
+    Column("progress", JSON, nullable=False, default={}),
+    Column("error", String),
+    Column("created_at", Double, nullable=False),
+    Column("started_at", Double),
+    Column("ended_at", Double, index=True),
+    UniqueConstraint("tenant", "idempotency_key"),
+    Index("ix_jobs_tenant", "tenant", "id"),
+    Index("ix_jobs_state", "state", "tenant"),
+)
+
+# Apart from the job's row, which is written twice a second. The request is deleted when the job ends.
+job_requests, job_results = (
+    Table(
+        name,
+        metadata,
+        Column("job_id", String, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+        Column("data", LargeBinary, nullable=False),
+    )
+    for name in ("job_requests", "job_results")
 )

@@ -68,3 +68,32 @@ def upgrade() -> None:
             ["namespace_id", "model", "digest"], ["problems.namespace_id", "problems.model", "problems.digest"]
         ),
     )
+    op.create_table(
+        "jobs",
+        sa.Column("id", sa.String, primary_key=True),
+        namespace_id(primary_key=False),
+        sa.Column("tenant", sa.String, nullable=False),
+        sa.Column("kind", sa.String, nullable=False),
+        sa.Column("time_limit", sa.Double, nullable=False),
+        sa.Column("idempotency_key", sa.String),
+        sa.Column("fingerprint", sa.String),
+        sa.Column("state", sa.String, nullable=False),
+        sa.Column("ticket", sa.String, unique=True),
+        sa.Column("beats", sa.BigInteger, nullable=False),
+        sa.Column("failures", sa.Integer, nullable=False),
+        sa.Column("cancelling", sa.Boolean, nullable=False),
+        sa.Column("progress", sa.JSON, nullable=False),
+        sa.Column("error", sa.String),
+        sa.Column("created_at", sa.Double, nullable=False),
+        sa.Column("started_at", sa.Double),
+        sa.Column("ended_at", sa.Double, index=True),
+        sa.UniqueConstraint("tenant", "idempotency_key"),
+        sa.Index("ix_jobs_tenant", "tenant", "id"),
+        sa.Index("ix_jobs_state", "state", "tenant"),
+    )
+    for name in ("job_requests", "job_results"):
+        op.create_table(
+            name,
+            sa.Column("job_id", sa.String, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+            sa.Column("data", sa.LargeBinary, nullable=False),
+        )

@@ -1,0 +1,70 @@
+"""A job that solves a problem, going on from what earlier tries have saved."""
+
+import asyncio
+import time
+from dataclasses import asdict, dataclass, replace
+
+import msgspec
+
+from app import tasks
+from app.jobs.views import Progress
+from app.jobs.work import Work, persistently
+from app.memory.backlog import Lesson
+from app.memory.recollection import core_of
+from app.parsing import RequestLimits
+from app.processes.session import Session
+from app.service import Service
+from app.store.jobs import Order, Report, read_result
+from app.store.namespaces import find_namespace
+from app.submission import Submission
+from app.tasks import Outcome
+from solver.problem import BadInput
+
+BANK_SECONDS = 10  # how long a job waits for its bank before it goes on without
+
+
+async def order_solve(service: Service, body: bytes) -> Order:
+    """Check a request. Reading is soon over, so it may take the place of a small solve."""
+    submission, limits = Submission(body, "job"), service.settings.limits
+    if submission.small:
+        return _order(None, submission, limits)
+    async with service.solvers.lease(small=True, patience=lambda: 1) as process:
+        return await process.call(_order, submission, limits)
+
+
+def _order(_: Session | None, submission: Submission, limits: RequestLimits) -> Order:
+    request = submission.parse(limits)
+    if request.options.method == "sample" and request.options.model == "none":
+        raise BadInput('method: "sample" needs a model')
+    return Order("solve", request.namespace, request.options.time_limit, submission.to_bytes())
+
+
+@dataclass
+class Solving(Work):
+    outcome: Outcome | None = None
+    lesson: Lesson | None = None
+
+    async def run(self, request: bytes) -> None:
+        service, job, process = self.service, self.job, self.process
+        submission = await asyncio.to_thread(Submission.from_bytes, request)
+        heading = await process.call(tasks.read, submission, service.settings.limits)
+        namespace = await persistently(service.database.run, find_namespace, job.tenant, job.namespace)
+        earlier = await persistently(service.database.run, read_result, job.id)
+        recollection = await service.memory.recall(namespace, heading.options, heading.memory != "off", BANK_SECONDS)
+        parcel = recollection.parcel(process.holds)
+        self.started = time.monotonic() - Progress(**job.progress).seconds
+        self.outcome = await process.call(tasks.solve, parcel, self.started, job.time_limit, self.threads, earlier)
+        if fragment := self.outcome.fragment:
+            bank_id = job.namespace_id, core_of(heading.options)
+            self.lesson = Lesson(bank_id, submission, lambda: fragment, parcel.retrained_id, instant=False)
+
+    def report(self) -> Report | None:
+        outcome = self.outcome or self.process.progress
+        if outcome is None:
+            return None
+        best = msgspec.json.decode(outcome.reply, type=Progress)  # the fields that the two share
+        return Report(asdict(replace(best, stage="solving", seconds=round(self.elapsed, 3))), outcome.reply)
+
+    def ended(self) -> None:
+        if self.lesson:
+            self.service.memory.remember(self.lesson)

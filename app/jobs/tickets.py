@@ -1,0 +1,113 @@
+"""The queues, which DBOS keeps in our database. Each try of a job is one workflow there, named by its ticket.
+
+A workflow has no arguments and no result, so DBOS holds nothing of a problem.
+"""
+
+import logging
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, EnqueueOptions, error
+from sqlalchemy import Connection
+
+from app.store.database import Database
+from app.store.jobs import Kind, Report, release_job
+
+APPLICATION, WORKFLOW = "ltmn", "try_job"
+VERSION = "1"  # DBOS would otherwise leave the tickets of one release to workers of that release
+AGAIN, NEW = 1, 2  # priorities: a job that is taken over goes first
+TAKEN = ["PENDING", "SUCCESS", "ERROR"]
+POLL_SECONDS, IDLE_POLL_SECONDS = 0.2, 1.0
+
+dbos_log = logging.getLogger("dbos")
+dbos_log.addHandler(logging.NullHandler())  # so that DBOS adds no handler, and its lines go through ours
+dbos_log.addFilter(lambda record: record.levelno >= logging.ERROR and not _is_of_a_void_ticket(record))
+
+
+class Tickets:
+    """Each method that takes a connection is for `Database.run`."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._client = DBOSClient(
+            system_database_engine=database.engine,
+            application_name=APPLICATION,
+            serializer=DBOSPortableJSONSerializer(),
+            retry_connection_errors=False,
+            lazy=True,
+        )
+
+    def migrate(self) -> None:
+        """Make DBOS's own tables. Any number of processes may do so at once."""
+        DBOS.migrate(self._database.url.render_as_string(hide_password=False))
+
+    def issue(self, connection: Connection, job: Any, priority: int = NEW) -> None:
+        """Queue a job's ticket, in the transaction that wrote it. Tenants take turns."""
+        options = EnqueueOptions(
+            queue_name=job.kind,
+            queue_partition_key=job.tenant,
+            priority=priority,
+            workflow_name=WORKFLOW,
+            workflow_id=job.ticket,
+            app_version=VERSION,
+        )
+        self._client.enqueue_in_transaction(connection, options)
+
+    def release(self, connection: Connection, ticket: str, report: Report | None, failed: bool) -> None:
+        """End a try that did not finish, and queue the next if there is to be one."""
+        if job := release_job(connection, ticket, report, failed):
+            self.issue(connection, job, AGAIN)
+
+    def taken(self, _: Connection) -> list[str]:
+        """Those that have left the queue, whether or not their workers are still at them."""
+        return self._find(status=TAKEN)
+
+    def discard(self, _: Connection, tickets: list[str]) -> None:
+        self._client.delete_workflows(tickets)
+
+    def discard_namespace(self, connection: Connection, namespace_id: str) -> None:
+        self.discard(connection, self._find(workflow_id_prefix=namespace_id))
+
+    def _find(self, **filters: Any) -> list[str]:
+        found = self._client.list_workflows(load_input=False, load_output=False, **filters)
+        return [workflow.workflow_id for workflow in found]
+
+    def listen(self, work: Callable[[str], None], solves_at_once: int) -> None:
+        """Have threads of this process call `work` with each ticket that it takes, until `stop_listening`."""
+        soon = IDLE_POLL_SECONDS if self._database.is_sqlite else POLL_SECONDS  # a lone server wakes its own queues
+        for kind, at_once, seconds in ("solve", solves_at_once, soon), ("retrain", 1, IDLE_POLL_SECONDS):
+            self._client.register_queue(
+                kind, worker_concurrency=at_once, partition_worker_concurrency=at_once, polling_interval_sec=seconds
+            )
+        config = DBOSConfig(
+            name=APPLICATION,
+            application_version=VERSION,
+            executor_id=uuid.uuid4().hex,  # so that DBOS recovers nothing by itself: the sweeper does, for all workers
+            system_database_engine=self._database.engine,
+            serializer=DBOSPortableJSONSerializer(),
+            run_migrations=False,
+            use_listen_notify=False,
+            enable_otlp=False,
+        )
+        DBOS(config=config)
+
+        @DBOS.workflow(name=WORKFLOW)
+        def try_job() -> None:
+            work(str(DBOS.workflow_id))
+
+        DBOS.launch()
+
+    def wake(self, kind: Kind) -> None:
+        """While listening, look at a queue now."""
+        DBOS.wake_queue(kind)
+
+    def stop_listening(self) -> None:
+        """Calls of `work` go on. DBOS cannot record their end, which is no fault: a sweeper deletes their tickets."""
+        dbos_log.disabled = True
+        DBOS.destroy()
+
+
+def _is_of_a_void_ticket(record: logging.LogRecord) -> bool:
+    """Neither this nor DBOS's warnings, which repeat at every poll of an outage, are news."""
+    return isinstance(record.exc_info and record.exc_info[1], error.DBOSNonExistentWorkflowError)

@@ -1,0 +1,52 @@
+"""What the two kinds of job have in common."""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from app.errors import Unavailable
+from app.processes.process import Process
+from app.service import Service
+from app.store.jobs import Report
+
+T = TypeVar("T")
+
+RETRY_SECONDS = 0.5
+
+
+@dataclass
+class Work(ABC):
+    """One try of a job, in a process of its own."""
+
+    service: Service
+    job: Any  # its row
+    process: Process
+    threads: int
+    started: float = field(default_factory=time.monotonic)  # the time limit runs from here
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+    @abstractmethod
+    async def run(self, request: bytes) -> None:
+        """Do the job. After `process.cancel()`, return soon."""
+
+    @abstractmethod
+    def report(self) -> Report | None:
+        """How it stands, at any time. An unchanged result is the same object as before."""
+
+    def ended(self) -> None:  # noqa: B027
+        """Called once for a job, if this try is the one that ended it."""
+
+
+async def persistently(call: Callable[..., Awaitable[T]], *arguments: Any) -> T:
+    """Call until the database answers. A call whose answer was lost may have taken effect."""
+    while True:
+        with suppress(Unavailable):
+            return await call(*arguments)
+        await asyncio.sleep(RETRY_SECONDS)
