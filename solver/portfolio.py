@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from itertools import islice
 
 import numpy as np
@@ -14,16 +15,16 @@ from solver.pool import Pool
 from solver.presolve import presolve
 from solver.presolve.reduced import Board
 from solver.problem import Problem
-from solver.schedule import Arm, Schedule
+from solver.schedule import SLICE, Arm, Schedule
 from solver.search.commons import Belief, Commons
 from solver.search.cores import rare_core
 from solver.search.dives import dives
-from solver.search.neighbourhoods import CHOICES, neighbourhoods, region
+from solver.search.neighbourhoods import WITH_HIGHS, WITH_TREE, neighbourhoods
 from solver.search.relaxation import Relaxation
 from solver.search.runs import Runs
 from solver.search.variety import variety
 from solver.search.walks import KINDS, kinds_for
-from solver.searcher import Steps
+from solver.searcher import Searcher, Steps
 from solver.shares import Shares
 from solver.stop import Stop
 
@@ -62,13 +63,21 @@ def _arms(commons: Commons, propose: Callable[[], Guide] | None, hints: Hints) -
         yield Arm(f"warm {name}", Steps(Runs(commons, KINDS[name], rng.spawn(1)[0], warm=True)), shares.warm)
     if "descent" in fresh:
         yield Arm("dives", Steps(dives(commons, rng.spawn(1)[0])), shares.dives)
-    for name, choose in CHOICES.items():
-        yield Arm(name, Steps(neighbourhoods(commons, choose, rng.spawn(1)[0])), shares.neighbourhood)
+    for name, recipe in (WITH_TREE if commons.stop.counted else WITH_TREE | WITH_HIGHS).items():
+        yield Arm(name, Steps(neighbourhoods(commons, recipe, rng.spawn(1)[0])), shares.neighbourhood)
     if board.pool.options.samples > 1:
         kinds = [KINDS[name] for name in favourites]
         yield Arm("variety", Steps(variety(commons, kinds, rng.spawn(1)[0])), shares.variety)
     for name, prover in provers(board, commons.stop).items():
-        yield Arm(name, prover, shares.prover)
+        yield Arm(name, Steps(_prove(commons, prover)), shares.prover)
+
+
+def _prove(commons: Commons, prover: Searcher) -> Iterator[int]:
+    with closing(prover):
+        while not prover.finished:
+            work = prover.step(SLICE)
+            commons.adopt()
+            yield work
 
 
 def _extremes(commons: Commons) -> Iterator[int]:
@@ -115,5 +124,5 @@ def warm_up() -> None:
     kinds_for(commons.problem)
     rare_core(commons.problem, commons.problem.c, x, 1, 1)
     walks = [iter(Runs(commons, kind, rng, warm=True)) for kind in KINDS.values()]
-    for steps in _relax(commons, Hints()), *walks, dives(commons, rng), neighbourhoods(commons, region, rng):
+    for steps in _relax(commons, Hints()), *walks, dives(commons, rng), neighbourhoods(commons, WITH_TREE["region"], rng):
         list(islice(steps, 4))

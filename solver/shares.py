@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from solver.schedule import Arm
 from solver.search.commons import ROUGH, Commons
+from solver.stop import WORK_A_SECOND
 
 BEHIND = 0.25  # what a kind of walk keeps of its share for each kind that beats it
 LEAST = 0.02  # so that a loser can come back
@@ -47,16 +48,42 @@ class Shares:
         return 0.1 + 0.5 * self._streak(arm) if self.commons.elite else 2.0
 
     def neighbourhood(self, arm: Arm) -> float:
-        if not self.commons.elite:
-            return (0.05 if self.specialised else 1.0) * (arm.name == "doubts" and self.commons.informed)
-        return (0.04 + 0.5 * self._streak(arm)) * (1 if self.specialised else 4) * self.commons.informed
+        around_guide, with_highs = arm.name.endswith("likely"), arm.name.startswith("highs")
+        if not (self.commons.informed and (self.commons.elite or around_guide)):
+            return 0.0
+        if self.specialised:
+            return self._stagnation**2 * 0.3 * self._long if with_highs else 0.03 + 0.5 * self._streak(arm)
+        if around_guide and 3 * self.commons.belief.support > self.commons.problem.n:
+            return 0.0  # it would be the whole problem
+        if with_highs:
+            return 1.5 if around_guide else 0.3 + self._long + 2 * self._streak(arm)
+        return (0.15 if self.commons.elite else 0.7) + 2 * self._streak(arm)
 
     def variety(self, arm: Arm) -> float:
         return (0.2 + 6 * self.commons.stop.progress) * bool(self.commons.elite)
 
     def prover(self, arm: Arm) -> float:
         """Runs that keep ending on the incumbent's cost suggest that only the proof is missing."""
-        return (0.1 if self.specialised else 1.0) * (1 + min(self.commons.confirmations, 6) ** 2)
+        problem = self.commons.problem
+        if arm.name == "tree":
+            fit = 1 / (1 + problem.m * (problem.n + 20 * problem.m) / 300_000)  # its simplex is dense
+        else:
+            fit = 2 / (1 + problem.A.nnz / (30_000 if self.specialised else 300_000) / (1 + 10 * self._long))
+        urge = (0.08 + 0.4 * self._stagnation**2 if self.specialised else 1.0) + min(
+            self.commons.confirmations, 4
+        ) ** 2 / 2
+        return fit * urge * (1 + self._streak(arm))
+
+    @property
+    def _long(self) -> float:
+        """From 0 at the start towards 1 after some seconds, which is how long HiGHS takes to pay."""
+        seconds = self.commons.stop.work / WORK_A_SECOND
+        return seconds / (seconds + 6)
+
+    @property
+    def _stagnation(self) -> float:
+        """The share of the work so far that has gone by since the incumbent last improved."""
+        return 1 - self.commons.improved_at / (self.commons.stop.work + 1e7)
 
     def _streak(self, arm: Arm) -> float:
         """From 1 just after the arm has improved the incumbent, towards 0 as it goes on without doing so."""

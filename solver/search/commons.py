@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from solver.check import is_feasible
 from solver.guide import Guide
-from solver.pool import Source
+from solver.pool import Solution, Source
 from solver.presolve.reduced import Board
 from solver.problem import Bits, Floats, Problem
 from solver.search.crossover import crossover
@@ -40,6 +41,8 @@ class Commons:
         self.proposed: Belief | None = None
         self.elite: list[tuple[float, Bits]] = []  # distinct and checked, cheapest first
         self.confirmations = 0  # independent runs that ended at the cost of the best point
+        self.improved_at = 0  # the work done when the best point came
+        self._adopted: Solution | None = None
         self._lock = threading.Lock()
 
     @property
@@ -68,13 +71,24 @@ class Commons:
         """Pass `x` to the pool, keep it if it is among the best, and say whether it is feasible."""
         if not self.board.offer(x, source):
             return False
+        self._keep(x)
+        return True
+
+    def adopt(self) -> None:
+        """Take in the pool's best point, if a prover has found a better one than the elite's."""
+        best = self.board.pool.best
+        if best is not None and best is not self._adopted:
+            self._adopted, x = best, self.board.reduced.project(best.x)
+            if self.problem.cost(x) < self.cost and is_feasible(self.problem, x):
+                self._keep(x)
+
+    def _keep(self, x: Bits) -> None:
         cost = self.problem.cost(x)
         with self._lock:
             if cost < self.cost:
-                self.confirmations = 0
+                self.confirmations, self.improved_at = 0, self.stop.work
             if not any(cost == other and np.array_equal(x, y) for other, y in self.elite):
                 self.elite = sorted([*self.elite, (cost, x.copy())], key=lambda member: member[0])[:ELITE]
-        return True
 
     def recombine(self, x: Bits) -> int:
         """Cross the feasible point `x` with each of the elite, and return the work done."""

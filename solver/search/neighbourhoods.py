@@ -1,28 +1,31 @@
 """Exact solves of small parts of the problem, around the incumbent."""
 
-import math
 from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
 
 import numpy as np
 
 from solver.exact import Tree
+from solver.exact.highs import Highs
+from solver.exact.proofs import HIGHS_SLICE
 from solver.kernel import kernel
 from solver.options import Options
 from solver.presolve import presolve
-from solver.problem import Bits, Floats, Indices
+from solver.problem import Bits, Floats, Indices, Problem
 from solver.search.arrays import Seed, Sparse, below, seed_from, sparse
 from solver.search.commons import Commons
-from solver.search.cores import lowest
+from solver.search.cores import lowest, rare_core
 from solver.search.part import Part, restrict
 from solver.search.structure import Mask
+from solver.stop import WORK_A_SECOND
 
-FIRST_SIZE = 40
-FIRST_BUDGET = 2_000_000  # work for one part; a share of all that has been spent is added
-PATIENCE = 0.03
+PATIENCE = 0.03  # the share of the work so far that is added to the budget for one part
 STRIDE = 1_000_000
 LOOKS = 40  # entries of a row among which a region picks
 
 Choice = Callable[[Commons, Bits, int, np.random.Generator], Mask]
+Solving = Generator[tuple[list[Bits], int], None, None]  # points found and work done, until none is left
 
 
 def doubts(commons: Commons, x: Bits, size: int, rng: np.random.Generator) -> Mask:
@@ -50,41 +53,94 @@ def region(commons: Commons, x: Bits, size: int, rng: np.random.Generator) -> Ma
     return _grow(sparse(problem.A), sparse(problem.columns), x, scores, starts, size, seed_from(rng))
 
 
-CHOICES: dict[str, Choice] = {"doubts": doubts, "differences": differences, "region": region}
+def likely(commons: Commons, x: Bits, size: int, rng: np.random.Generator) -> Mask:
+    """The ones of x, all that the guide gives a chance, and its best zeros."""
+    belief = commons.belief
+    scores = belief.guide.scores * rng.lognormal(0, 0.3, len(x))
+    return rare_core(commons.problem, scores, x, belief.support + size, choices=2)
 
 
-def neighbourhoods(commons: Commons, choose: Choice, rng: np.random.Generator) -> Iterator[int]:
+def either(*choices: Choice) -> Choice:
+    return lambda commons, x, size, rng: choices[int(rng.integers(len(choices)))](commons, x, size, rng)
+
+
+def with_tree(problem: Problem, scores: Floats, cutoff: Callable[[], float]) -> Solving:
+    tree = Tree(problem)
+    tree.follow(scores)
+    while not tree.finished:
+        before = tree.work
+        tree.lower_cutoff(cutoff())
+        found = tree.improve(STRIDE)
+        yield [] if found is None else [found], tree.work - before
+
+
+def with_highs(problem: Problem, scores: Floats, cutoff: Callable[[], float]) -> Solving:
+    with closing(Highs(problem, cutoff())) as highs:
+        while not highs.finished:
+            yield highs.advance(HIGHS_SLICE), int(HIGHS_SLICE * WORK_A_SECOND)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    choose: Choice
+    solve: Callable[[Problem, Floats, Callable[[], float]], Solving]
+    size: int  # at first
+    budget: float  # the work for one part at first
+
+
+WITH_TREE = {
+    "doubts": Recipe(doubts, with_tree, 40, 2e6),
+    "differences": Recipe(differences, with_tree, 40, 2e6),
+    "region": Recipe(region, with_tree, 40, 2e6),
+    "likely": Recipe(likely, with_tree, 100, 1e7),
+}
+WITH_HIGHS = {
+    "highs likely": Recipe(likely, with_highs, 500, 3e8),
+    "highs region": Recipe(either(doubts, differences, region), with_highs, 300, 6e7),
+}
+
+
+def neighbourhoods(commons: Commons, recipe: Recipe, rng: np.random.Generator) -> Iterator[int]:
     """Parts grow while they are solved within the budget, and shrink when they are not."""
-    problem, size, spent, failures = commons.problem, float(FIRST_SIZE), 0, 0
+    problem, size, spent, failures = commons.problem, float(recipe.size), 0, 0
     while True:
         x = commons.incumbent
         if x is None:
             x = (commons.belief.guide.scores > 0).astype(np.int8)
-        part = restrict(problem, x, choose(commons, x, round(size), rng))
+        part = restrict(problem, x, recipe.choose(commons, x, round(size), rng))
         yield 200_000 + 2 * problem.A.nnz + 20 * problem.n
-        solved, work = (
-            (yield from _solve(commons, part, FIRST_BUDGET + PATIENCE * spent)) if part.possible else (True, 0)
-        )
-        spent, failures = spent + work, failures + (not solved)
+        budget, done = recipe.budget + PATIENCE * spent, 0
+        with closing(_solve(commons, part, recipe)) as steps:
+            for work in steps:
+                yield work
+                if (done := done + work) > budget:
+                    break
+        spent, failures = spent + done, failures + (done > budget)
         change = 1.08 + 0.5 / (1 + failures)
-        size = min(max(size * change if solved else size / change, 10), problem.n)
+        size = min(max(size / change if done > budget else size * change, 10), problem.n)
 
 
-def _solve(commons: Commons, part: Part, budget: float) -> Generator[int, None, tuple[bool, int]]:
-    """Offer what is better in the part. Returns whether it was searched in full, and the work that took."""
+def _solve(commons: Commons, part: Part, recipe: Recipe) -> Generator[int, None, None]:
+    """Offer whatever in the part is better than the incumbent."""
+    if not (part.possible and part.problem.n):
+        return
     reduced = presolve(part.problem, Options(), commons.stop)
-    if reduced.infeasible:
-        return True, 0
-    tree, held_cost = Tree(reduced.problem), part.problem.offset + reduced.problem.offset
-    tree.follow(commons.belief.guide.scores[part.variables[reduced.kept]])
-    while not tree.finished and tree.work < budget:
-        if commons.cost < math.inf:
-            tree.lower_cutoff(commons.cost - held_cost)
-        before = tree.work
-        if (y := tree.improve(STRIDE)) is not None:
+    yield 100_000 + 30 * part.problem.A.nnz
+    held_cost, scores = part.problem.offset + reduced.problem.offset, commons.belief.guide.scores
+
+    def offer(y: Bits) -> None:
+        if reduced.problem.cost(y) + held_cost < commons.cost:
             commons.offer(part.whole(reduced.restore(y)))
-        yield tree.work - before
-    return tree.finished, tree.work
+
+    if reduced.problem.n:
+        solving = recipe.solve(reduced.problem, scores[part.variables[reduced.kept]], lambda: commons.cost - held_cost)
+        with closing(solving):
+            for points, work in solving:
+                for y in points:
+                    offer(y)
+                yield work
+    elif not reduced.infeasible:
+        offer(np.zeros(0, np.int8))
 
 
 @kernel

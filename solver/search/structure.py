@@ -20,6 +20,7 @@ class Shape:
     density: float
     dense: bool  # and with more than one value, so that it is no set system
     one_signed: bool
+    weighted: bool  # the costs take more than a few values
     cliques_only: bool  # nearly all rows say "at most one" or "exactly one"
     choices: bool  # some say "exactly one"
     covers_only: bool  # nearly all rows need a sum of positive terms to reach a bound, or the mirror image of that
@@ -38,6 +39,7 @@ def shape_of(problem: Problem) -> Shape:
         density,
         dense=density > DENSE and least != most,
         one_signed=least * most >= 0,
+        weighted=len(np.unique(problem.c[:1000])) > 3,
         cliques_only=lengths[clique].sum() >= NEARLY_ALL * A.nnz,
         choices=bool(needed.any()),
         covers_only=lengths[covering].sum() >= NEARLY_ALL * A.nnz,

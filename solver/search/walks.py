@@ -100,7 +100,7 @@ def kinds_for(problem: Problem) -> tuple[tuple[str, ...], tuple[str, ...]]:
         return (*dense, *SPARSE), ()
     favourites: tuple[str, ...] = SPARSE
     if shape.cliques_only and not shape.choices:
-        favourites = ("stiff",)
+        favourites = ("stiff",) if shape.weighted else ("weighting", "stiff")
     elif shape.covers_only:
         favourites = ("weighting", "supple")
     elif shape.assignment:
