@@ -115,9 +115,10 @@ def _explained(found: Answer, stop: Stop) -> Answer:
 
 
 def warm_up() -> None:
-    """Compile or load every kernel, and run the default network, so that no request waits for either."""
+    """Compile or load every kernel, and run both networks, so that no request waits for either."""
     exact.warm_up()
     portfolio.warm_up()
     rng = np.random.default_rng(0)
     for problem in families.dense(rng, 8, 3), families.independent_set(rng, 40, 3):
         answer(problem, Options(method="sample"), shipped("graph").network, Bank(), Stop(np.inf))
+    answer(families.paper(rng, 3, 1), Options(method="sample"), shipped("paper").network, Bank("paper"), Stop(np.inf))
