@@ -6,8 +6,9 @@ from bisect import insort
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -25,30 +26,29 @@ BY_COST = attrgetter("exact")
 
 def exact_cost(problem: Problem, x: Bits) -> Exact:
     """`problem.cost(x)` to twice the precision of a float, which holds any sum of integer costs."""
-    terms = problem.costs[x != 0].tolist()
+    terms = problem.costs.compress(x).tolist()
     cost = math.fsum(terms)
     rest = math.fsum([*terms, -cost])
     return Fraction(cost) + Fraction(rest) if rest else cost
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Solution:
     x: Bits
     exact: Exact
     source: Source
-    bits: int  # `x` as one number, for quick distances
-
-    @classmethod
-    def of(cls, problem: Problem, x: Bits, source: Source) -> "Solution":
-        return cls(x.copy(), exact_cost(problem, x), source, int.from_bytes(np.packbits(x).tobytes()))
 
     @property
     def cost(self) -> float:
         return float(self.exact)
 
+    @cached_property
+    def bits(self) -> int:
+        """`x` as one number, for quick distances."""
+        return int.from_bytes(np.packbits(self.x).tobytes())
 
-@dataclass(frozen=True)
-class Improvement:
+
+class Improvement(NamedTuple):
     seconds: float
     cost: float
     source: Source
@@ -87,7 +87,7 @@ class Pool:
         """Keep a copy of `x` if it is among the best, and say whether it is feasible."""
         if not is_feasible(self.problem, x):
             return False
-        found, distance = Solution.of(self.problem, x, source), self.options.min_distance
+        found, distance = Solution(x.copy(), exact_cost(self.problem, x), source), self.options.min_distance
         with self._lock:
             if self._closed or found.exact >= self.cost_of_rank(self.options.samples - 1):
                 return True
@@ -104,8 +104,8 @@ class Pool:
         """Record the proof that `points`, or else the present solutions, are all that the request can be given."""
         with self._lock:
             if points is not None:
-                known = {s.bits: s for s in self.solutions}
-                proved = [Solution.of(self.problem, x, "exact") for x in points if is_feasible(self.problem, x)]
+                problem, known = self.problem, {s.bits: s for s in self.solutions}
+                proved = [Solution(x, exact_cost(problem, x), "exact") for x in points if is_feasible(problem, x)]
                 self.solutions = sorted((known.get(s.bits, s) for s in proved), key=BY_COST)
             self._closed = True
             self._bound = math.inf
@@ -118,7 +118,8 @@ class Pool:
     @property
     def _proved(self) -> bool:
         """Below 2**53 a float holds any integer, and rounds any other cost by less than a proof may overlook."""
-        return self._bound >= (min(self.cost, self.cost_of_rank(0)) if abs(self.cost) < 2**53 else self.cost_of_rank(0))
+        bound, exact = self._bound, self.cost_of_rank(0)
+        return bound >= exact or (bound >= float(exact) and abs(exact) < 2**53)
 
     @property
     def bound(self) -> float:

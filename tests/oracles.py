@@ -4,6 +4,9 @@ from fractions import Fraction
 from itertools import product
 
 import numpy as np
+from scipy.optimize import LinearConstraint, milp
+
+from benchmarks.awkward import brute_force
 
 
 def holds(problem, x):
@@ -29,3 +32,16 @@ def optimum_by_brute_force(problem):
     """The best objective, or None if there is no feasible point."""
     values = [problem.objective(x) for x in feasible_points(problem)]
     return (max if problem.sense == "max" else min)(values, default=None)
+
+
+def points_by_cost(problem):
+    """Every feasible point with its exact cost, cheapest first. Much faster than `feasible_points`."""
+    numbers, costs, denominator = brute_force(problem)
+    points = (numbers[:, None] >> np.arange(problem.n) & 1).astype(np.int8)
+    return sorted(zip((Fraction(int(cost), denominator) for cost in costs), points, strict=True), key=lambda p: p[0])
+
+
+def optimum_by_highs(problem):
+    """The least cost of a feasible problem of small integers."""
+    rows = LinearConstraint(problem.A, problem.lower, problem.upper)
+    return round(milp(problem.costs, constraints=rows, integrality=1, bounds=(0, 1), options={"mip_rel_gap": 0}).fun)

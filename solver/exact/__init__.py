@@ -3,7 +3,10 @@
 import math
 from contextlib import closing
 
+import numpy as np
+
 from solver.exact.conflict import conflict
+from solver.exact.enumeration import FOUND, enumerate_best
 from solver.exact.highs import Highs
 from solver.exact.proofs import prove, prove_with_highs
 from solver.exact.tree import Tree
@@ -27,13 +30,17 @@ def solve_at_once(pool: Pool) -> None:
     problem, options = pool.problem, pool.options
     if (problem.m + 4) * problem.n > SMALL:
         return
-    if options.samples == 1:
+    if options.samples > 1:
+        Steps(prove(Board(presolve(problem, options, Stop(math.inf)), pool))).step(AT_ONCE)
+    elif outcome := enumerate_best(problem, point := np.empty(problem.n, np.int8)):
+        if outcome == FOUND:
+            pool.offer(point, "exact")
+        pool.close()
+    else:
         tree = Tree(problem)
         if (x := tree.improve(AT_ONCE)) is not None:
             pool.offer(x, "exact")
         pool.raise_bound(tree.bound)
-    else:
-        Steps(prove(Board(presolve(problem, options, Stop(math.inf)), pool))).step(AT_ONCE)
 
 
 def provers(board: Board, stop: Stop) -> dict[str, Searcher]:
@@ -50,7 +57,9 @@ def warm_up() -> None:
     problem = Problem.build([2, 3, 4, 5], rows, upper=[1, 1, 1, 1, 8], sense="max")
     presolve(problem, Options(), Stop(math.inf))
     solve_at_once(Pool(problem, Options(), Stop(math.inf)))
-    Tree(problem).relax(AT_ONCE)
+    tree = Tree(problem)
+    tree.relax(AT_ONCE)
+    tree.improve(AT_ONCE)
 
 
 def warm_up_highs() -> None:

@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solver.exact.domain import Domain, bound_and_fix, fix, propagate, undo
-from solver.exact.simplex import PAUSED, SOLVED, Tableaux, inherit, solve
+from solver.exact.simplex import PAUSED, SOLVED, Tableaux, inherit, solve, stiffness
 from solver.kernel import hot
 from solver.presolve.integers import FREE, Positions, Records, signed
 from solver.problem import Bits, Floats
 
 INTEGRAL = 1e-7  # a value of the LP this near to 0 or 1 is not branched on
-ENTERING, SOLVING, FINISHED = 0, 1, 2
 
 NODE = np.dtype(
     [
@@ -23,10 +22,11 @@ NODE = np.dtype(
         ("slot", "i8"),
         ("objective", "f8"),  # of the parent's LP
         ("distance", "f8"),  # from the parent's point; 0 if nothing is to be learnt from this node
+        ("level", "i8"),  # how many branches lead to it
         ("cursor", "i8"),  # the variables before this place in the order are fixed
     ]
 )
-PROGRESS = np.dtype([("phase", "i8"), ("depth", "i8"), ("nodes", "i8")])
+PROGRESS = np.dtype([("depth", "i8"), ("nodes", "i8"), ("paused", "?")])  # `paused` in the middle of an LP
 LOSS = np.dtype([("total", "f8"), ("count", "f8")])
 
 
@@ -49,7 +49,7 @@ def new_search(domain: Domain) -> Search:
         np.arange(n, dtype=np.uint32),
         (domain.columns.lines["cost"] < 0).view(np.int8),
         np.empty(n),
-        np.full(n + 1, FREE, np.int8),
+        np.full(n, FREE, np.int8),
     )
     search.nodes["least"][0] = domain.tally["least"][0]
     return search
@@ -57,14 +57,13 @@ def new_search(domain: Domain) -> Search:
 
 @hot
 def _take_point(domain: Domain, x: Floats, point: Bits) -> bool:
-    """Round the free variables, and copy the result to `point` if it is feasible, within the limit, and new."""
-    tally, variables = domain.tally[0], domain.columns.lines
-    fixed = tally.fixed
+    """Round the free variables to `x`, and copy the result to `point` if it is feasible, within the limit, and new."""
+    variables, fixed = domain.columns.lines, domain.tally[0].fixed
     for place in range(fixed, len(variables)):
         fix(domain, signed(domain.trail[place]), signed(x[domain.trail[place]] > 0.5))
     new = False
     if propagate(domain):
-        new, point[len(variables)] = point[len(variables)] == FREE, 0
+        new = len(variables) == 0
         for j in range(len(variables)):
             new |= point[j] != variables[j].value
             point[j] = variables[j].value
@@ -73,17 +72,19 @@ def _take_point(domain: Domain, x: Floats, point: Bits) -> bool:
 
 
 @hot
-def _choose_fractional(search: Search, tableaux: Tableaux, domain: Domain, slot: int) -> int:
-    """The free fractional variable whose branches promise to raise the bound most, or -1."""
-    chosen, best, usual = -1, -1.0, search.losses[len(domain.trail)]
-    down, up = (usual[0].total + 1e-6) / (usual[0].count + 1), (usual[1].total + 1e-6) / (usual[1].count + 1)
+def _choose_fractional(losses: Records, tableaux: Tableaux, domain: Domain, slot: int) -> int:
+    """The free fractional variable whose branches promise to raise the bound most, or -1.
+
+    It weighs what branching on the variable has cost before with what moving it costs in this tableau.
+    """
+    chosen, best, usual = -1, -1.0, losses[len(losses) - 1]
     for i in range(1, tableaux.shapes[slot].height):
         j = tableaux.basic[slot, i].label
         if j >= 0 and domain.columns.lines[j].value == FREE and INTEGRAL < tableaux.x[j] < 1 - INTEGRAL:
-            x, loss = tableaux.x[j], search.losses[j]
-            score = (
-                x * (loss[0].total + down) / (loss[0].count + 1) * (1 - x) * (loss[1].total + up) / (loss[1].count + 1)
-            )
+            score = (tableaux.x[j] * (1 - tableaux.x[j])) ** 3 * stiffness(tableaux, domain, slot, i)
+            for value in range(2):
+                prior = (usual[value].total + 1e-6) / (usual[value].count + 1)
+                score *= ((losses[j, value].total + prior) / (losses[j, value].count + 1)) ** 2
             if score > best:
                 chosen, best = j, score
     return chosen
@@ -99,6 +100,30 @@ def _learn(losses: Records, node: Any, objective: float) -> None:
 
 
 @hot
+def _next_in_order(order: Positions, variables: Records, node: Any) -> int:
+    while variables[order[node.cursor]].value != FREE:
+        node.cursor += 1
+    return signed(order[node.cursor])
+
+
+@hot
+def _branch(nodes: Records, depth: int, j: int, x: float, slots: int) -> None:
+    """Split the node on variable `j`: the child nearer to `x` goes on top, and the other waits in its place.
+
+    The waiting child keeps the tableau. When the slots have run out, it will use an ancestor's instead.
+    """
+    nodes[depth + 1] = nodes[depth]
+    first, second = nodes[depth + 1], nodes[depth]
+    first.variable = second.variable = j
+    first.value, second.value = x > 0.5, x <= 0.5
+    if INTEGRAL < x < 1 - INTEGRAL:
+        first.distance, second.distance = abs(x - first.value), abs(x - second.value)
+    first.parent, first.slot = second.slot, min(second.slot + 1, slots - 1)
+    second.parent = first.slot - 1
+    first.level = second.level = second.level + 1
+
+
+@hot
 def explore(search: Search, tableaux: Tableaux, domain: Domain, work: int, greedy: bool) -> bool:
     """Search for about `work`, and say whether `search.point` is new.
 
@@ -106,66 +131,44 @@ def explore(search: Search, tableaux: Tableaux, domain: Domain, work: int, greed
     """
     tally, progress, variables = domain.tally[0], search.progress[0], domain.columns.lines
     until, slots, found = tally.work + work, len(tableaux.shapes), False
-    while progress.phase != FINISHED and tally.work < until and (greedy or not found):
-        node = search.nodes[progress.depth]
-        alive, j = node.least <= tally.limit, -1
-        if progress.phase == ENTERING:
-            progress.nodes += 1
-            tally.work += 30
-            alive = alive and propagate(domain)
-            if alive and slots:
-                inherit(tableaux, domain, node.parent, node.slot)
+    while progress.depth >= 0 and tally.work < until and (greedy or not found):
+        node, j = search.nodes[progress.depth], -1
+        alive = node.least <= tally.limit and propagate(domain)
         if alive and slots:
-            progress.phase = SOLVING
-            outcome = solve(tableaux, domain, node.slot, until)
+            if not progress.paused:
+                inherit(tableaux, domain, node.parent, node.slot)
+            outcome, fixed = solve(tableaux, domain, node.slot, until), tally.fixed
             if outcome == PAUSED:
+                progress.paused = True
                 break
-            progress.phase = ENTERING
-            objective, fixed = tableaux.cells[node.slot, 0], tally.fixed
+            objective = tableaux.cells[node.slot, 0]
             if node.distance > 0:
                 _learn(search.losses, node, objective if outcome == SOLVED else float(tally.limit))
+            node.parent, node.objective = node.slot, objective
             node.least = max(node.least, bound_and_fix(domain, tableaux.prices, search.reduced))
             alive = node.least <= tally.limit and propagate(domain)
-            if alive:
-                j = _choose_fractional(search, tableaux, domain, node.slot)
-                if j < 0 and fixed < tally.fixed < len(variables):
-                    node.parent = node.slot
-                    continue
-                node.objective = objective
-        progress.phase = ENTERING
-        if (
-            alive
-            and j < 0
-            and (slots or tally.fixed == len(variables))
-            and _take_point(domain, tableaux.x, search.point)
-        ):
+            j = _choose_fractional(search.losses, tableaux, domain, node.slot) if alive else -1
+            if alive and j < 0 and fixed < tally.fixed < len(variables):  # the point may be out of date
+                progress.paused = False
+                continue
+        progress.paused, complete = False, tally.fixed == len(variables)
+        progress.nodes += 1
+        tally.work += 30
+        if alive and j < 0 and (slots or complete) and _take_point(domain, tableaux.x, search.point):
             found = True
             if greedy:
                 tally.limit = -1
                 for k in range(len(variables)):
                     tally.limit += variables[k].cost * search.point[k]
                 continue
-        if alive and tally.fixed < len(variables):
-            if j < 0:
-                while variables[search.order[node.cursor]].value != FREE:
-                    node.cursor += 1
-                j = search.order[node.cursor]
-            x = tableaux.x[j] if slots else float(search.wishes[j])
-            progress.depth += 1
-            search.nodes[progress.depth] = node
-            first = search.nodes[progress.depth]
-            first.variable = node.variable = j
-            first.value, node.value = x > 0.5, x <= 0.5
-            first.distance = abs(x - first.value) if INTEGRAL < x < 1 - INTEGRAL else 0.0
-            node.distance = 1 - first.distance if first.distance else 0.0
-            first.parent, first.slot = node.slot, min(node.slot + 1, slots - 1)
-            node.parent = node.slot if first.slot > node.slot else node.slot - 1
+        if alive and not complete:
+            j = j if j >= 0 else _next_in_order(search.order, variables, node)
             node.fixed = tally.fixed
-            fix(domain, j, first.value)
-        elif progress.depth == 0:
-            progress.phase = FINISHED
+            _branch(search.nodes, progress.depth, j, tableaux.x[j] if slots else float(search.wishes[j]), slots)
+            progress.depth += 1
         else:
             progress.depth -= 1
+        if progress.depth >= 0:
             node = search.nodes[progress.depth]
             undo(domain, node.fixed)
             fix(domain, node.variable, node.value)

@@ -23,9 +23,14 @@ from solver.pool import Exact
 from solver.presolve.integers import free_variables, integer_costs, integer_rows, to_floats
 from solver.problem import Bits, Floats, Problem
 
-SAFE_COEFFICIENT = 1e5  # both are from `python -m benchmarks.safe_range`
+SAFE_COEFFICIENT = 1e6  # both leave a wide margin below the first false proofs of `benchmarks.safe_range`
 SAFE_COST = 1e9
 ROW_WISE, MINIMISE = 2, 1  # in HiGHS's terms
+
+
+def least_integer(bound: float) -> int:
+    """The least integer cost that a bound from HiGHS allows, with a margin for its tolerances."""
+    return math.ceil(bound - 0.1 - 1e-12 * abs(bound))
 
 
 class ForkServer:
@@ -120,7 +125,7 @@ class Highs:
             case "bound", bound if bound > self._limit + 0.5:
                 self.bound = math.inf
             case "bound", bound if bound > -math.inf:
-                self.bound = max(self.bound, self._grid.bound(math.ceil(bound - 0.1 - 1e-12 * abs(bound))))
+                self.bound = max(self.bound, self._grid.bound(least_integer(bound)))
             case "solved", _:
                 self.solved = True
             case "relaxation", (x, prices):

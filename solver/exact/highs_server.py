@@ -21,6 +21,7 @@ BOUND_INTERVAL = 0.01  # seconds between reports of the dual bound
 OPTIONS = {
     "output_flag": False,
     "threads": 1,
+    "presolve": "off",  # it calls some feasible problems infeasible, even with small integers; ours has run already
     "mip_rel_gap": 0.0,
     "mip_abs_gap": 0.0,
     "mip_heuristic_run_feasibility_jump": False,  # our own search does its job, sooner

@@ -96,7 +96,7 @@ def _fill_root(tableaux: Tableaux, domain: Domain) -> None:
     """Make every row basic, and rest each variable at its cheaper bound."""
     rows, columns, m, n = domain.rows, domain.columns, len(domain.queue), len(domain.trail)
     cells, shape, stride = tableaux.cells[0], tableaux.shapes[0], (m + LANE) & -LANE
-    shape.height, shape.width, shape.stride = m + 1, n + 1, stride
+    shape.height, shape.width, shape.stride, shape.pivots = m + 1, n + 1, stride, 0
     for k in range(stride * (n + 1)):
         cells[k] = 0.0
     for i in range(m):
@@ -279,3 +279,15 @@ def solve(tableaux: Tableaux, domain: Domain, slot: int, until: int) -> int:
             tableaux.prices[~basic[i].label] = -step / tableaux.norms[~basic[i].label]
     tally.work += 4 * (shape.width + len(tableaux.prices)) + 100
     return outcome
+
+
+@hot
+def stiffness(tableaux: Tableaux, domain: Domain, slot: int, i: int) -> float:
+    """The square of about what it costs to move the member of row `i` by a unit, either way."""
+    cells, shape, ease = tableaux.cells[slot], tableaux.shapes[slot], TOLERANCE**4
+    for j in range(1, shape.width):
+        member, at = tableaux.resting[slot, j], j * shape.stride
+        if member.upper > member.lower and (member.label < 0 or domain.columns.lines[member.label].value == FREE):
+            ease += (cells[np.uint64(at + i)] / (abs(cells[np.uint64(at)]) + PERTURBATION / 10)) ** 2
+    domain.tally[0].work += 2 * shape.width
+    return float(1 / ease)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from solver.check import is_feasible
-from solver.exact.branching import FINISHED, explore, new_search
+from solver.exact.branching import explore, new_search
 from solver.exact.domain import new_domain
 from solver.exact.simplex import SOLVED, new_tableaux, solve
 from solver.pool import Exact, exact_cost
@@ -40,7 +40,7 @@ class Tree:
     @property
     def finished(self) -> bool:
         """Whether every point cheaper than the cutoff has been returned."""
-        return bool(self._progress["phase"] == FINISHED)
+        return bool(self._progress["depth"] < 0)
 
     @property
     def work(self) -> int:
@@ -49,6 +49,11 @@ class Tree:
     @property
     def nodes(self) -> int:
         return int(self._progress["nodes"])
+
+    @property
+    def closed(self) -> float:
+        """The share of the tree that is done, were the two sides of each branch equal. It starts far too low."""
+        return float(1 - (0.5 ** self._search.nodes["level"][: self._progress["depth"] + 1]).sum())
 
     @property
     def bound(self) -> Exact:
@@ -82,14 +87,14 @@ class Tree:
         """Search for about `work`, stopping at a feasible point, which may have come before. The cutoff stays."""
         if not explore(self._search, self._tableaux, self._domain, work, False):
             return None
-        point = self._search.point[:-1].copy()
+        point = self._search.point.copy()
         return point if self._exact or is_feasible(self.problem, point) else None
 
     def improve(self, work: int) -> Bits | None:
         """Search for about `work`, lowering the cutoff to each point found, and return the best of those."""
         if self._exact:
             found = explore(self._search, self._tableaux, self._domain, work, True)
-            return self._search.point[:-1].copy() if found else None
+            return self._search.point.copy() if found else None
         best, until = None, self.work + work
         while self.work < until and not self.finished:
             point = self.next_point(until - self.work)

@@ -12,10 +12,10 @@ LEAST_EFFORT = 100_000
 
 
 def merge_parallel_rows(rows: Matrix) -> int:
-    """Keep one of each set of rows that are equal but for their sign, with the tightest bounds. Returns how many go."""
+    """Keep the first of each set of rows that are equal but for their sign, with the tightest bounds. Counts the rest."""
     digests = np.zeros(len(rows.lines), np.int64)
     _digest_rows(rows, digests)
-    return _merge_neighbours(rows, digests, digests.argsort())
+    return _merge_neighbours(rows, digests, digests.argsort(kind="stable")[::-1].copy())
 
 
 def drop_implied_rows(rows: Matrix, variables: Records) -> int:

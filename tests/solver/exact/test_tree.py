@@ -1,0 +1,80 @@
+import math
+
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+
+from benchmarks import awkward
+from model import families
+from solver.check import is_feasible
+from solver.exact import Tree, simplex
+from tests.oracles import optimum_by_highs, points_by_cost
+
+FAMILIES = [
+    (families.dense, (40, 20)),
+    (families.knapsack, (30, 3)),
+    (families.cover, (60, 40, 0.1)),
+    (families.independent_set, (40,)),
+    (families.assignment, (8, 4)),
+]
+
+
+def best_of(tree, work=10**6):
+    best = None
+    while not tree.finished:
+        if (x := tree.improve(work)) is not None:
+            best = x
+    return best
+
+
+@pytest.mark.parametrize(("family", "size"), FAMILIES)
+def test_it_finds_the_optimum_however_it_is_paused_and_however_few_tableaux_it_has(family, size, monkeypatch):
+    problem = family(np.random.default_rng(0), *size)
+    trees = {"whole": Tree(problem), "paused": Tree(problem)}
+    monkeypatch.setattr(simplex, "MOST_SLOTS", 2)
+    points = best_of(trees["whole"], 10**10), best_of(trees["paused"], 300), best_of(Tree(problem))
+    assert all(is_feasible(problem, x) for x in points)
+    assert {problem.cost(x) for x in points} == {optimum_by_highs(problem)}
+    assert trees["whole"].nodes == trees["paused"].nodes
+
+
+@pytest.mark.parametrize("cells", [simplex.MOST_CELLS, 0])
+def test_with_or_without_an_lp_it_returns_exactly_the_feasible_points(cells, monkeypatch):
+    monkeypatch.setattr(simplex, "MOST_CELLS", cells)
+    rng = np.random.default_rng(1)
+    for _ in range(300):
+        problem = awkward.small(rng, 6)
+        tree, found = Tree(problem), set()
+        tree.follow(rng.normal(size=6))
+        while not tree.finished:
+            if (x := tree.next_point(10**6)) is not None:
+                found.add(x.tobytes())
+        assert found == {x.tobytes() for _, x in points_by_cost(problem)}
+
+
+def test_without_an_lp_its_first_point_is_the_one_that_the_scores_suggest(monkeypatch):
+    monkeypatch.setattr(simplex, "MOST_CELLS", 0)
+    problem = families.assignment(np.random.default_rng(0), 6, 2)
+    suggested = points_by_cost(problem)[-1][1]
+    tree = Tree(problem)
+    tree.follow(suggested - 0.5)
+    assert tree.next_point(10**6).tolist() == suggested.tolist()
+
+
+def test_the_cutoff_is_strict_and_the_bound_never_passes_the_optimum():
+    problem = families.knapsack(np.random.default_rng(2), 40, 5)
+    optimum = optimum_by_highs(problem)
+    assert best_of(Tree(problem, optimum)) is None
+    tree = Tree(problem, optimum + 1)
+    while (x := tree.improve(2000)) is None:
+        assert 1.05 * optimum < tree.bound <= optimum or tree.nodes == 0
+    assert problem.cost(x) == optimum
+    assert (best_of(tree), tree.bound, tree.closed) == (None, math.inf, 1)
+
+
+def test_the_relaxation_has_the_point_and_the_prices_of_the_lp():
+    problem = families.dense(np.random.default_rng(3), 40, 20)
+    lp = linprog(problem.costs, problem.A, problem.upper, bounds=(0, 1))
+    x, prices = Tree(problem).relax(10**8)
+    assert x == pytest.approx(lp.x, abs=1e-6)
+    assert prices == pytest.approx(-lp.ineqlin.marginals, abs=1e-3)
