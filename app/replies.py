@@ -120,16 +120,15 @@ class Error(Described):
 def reply_to(answer: Answer, seconds: float, checkpoint: str | None, named: bool = False) -> Reply:
     """The reply for an answer, even one that other threads are still improving."""
     pool = copy.copy(answer.pool)  # its solutions and its bound at one instant
-    problem = pool.problem
+    problem, status, bound = pool.problem, pool.status, pool.bound
     solutions = [Solution(found.x.tolist(), problem.objective(found.x), found.source) for found in pool.solutions]
     x, objective = (solutions[0].x, solutions[0].objective) if solutions else (None, None)
-    bound = problem.objective_of(pool.bound) if math.isfinite(pool.bound) else None
     reply = Reply(
-        status=pool.status,
+        status=status,
         x=x,
         objective=objective,
-        bound=objective if pool.status == "optimal" else bound,
-        gap=pool.gap,
+        bound=objective if status == "optimal" else problem.objective_of(bound) if math.isfinite(bound) else None,
+        gap=0.0 if status == "optimal" else pool.gap,
         solutions=solutions,
         probabilities=None if answer.probabilities is None else answer.probabilities.tolist(),
         conflict=answer.conflict,

@@ -81,8 +81,12 @@ def main() -> None:
             rows.append((f"Median round trip, {name}", statistics.median(seconds), "CBC through PuLP", cbc))
 
         for name, requests in {"A as rows": bodies, "A sparse": sparse}.items():
-            seconds, batches = post_each(url, [{"requests": requests}] * BATCHES, "/solve/batch")
-            check([reply for batch in batches for reply in batch["results"]], optima * BATCHES)
+            seconds = []
+            for _ in range(BATCHES):
+                client.get("/memory/default")  # which waits until the server has remembered what came before
+                took, (batch,) = post_each(url, [{"requests": requests}], "/solve/batch")
+                check(batch["results"], optima)
+                seconds += took
             rows.append((f"A batch of {PROBLEMS:,}, {name}", statistics.median(seconds), "HiGHS in a loop", sum(highs)))
 
         with ThreadPoolExecutor(CONNECTIONS) as threads:

@@ -36,6 +36,7 @@ class Backlog:
         self._bytes = 0  # of the waiting
         self._changed = asyncio.Event()
         self.filled = asyncio.Event()
+        metrics.STEPS_QUEUED.set_function(lambda: len(self._waiting))
 
     def add(self, lesson: Lesson) -> None:
         self._waiting.append(lesson)
@@ -44,7 +45,6 @@ class Backlog:
             shed = self._waiting.pop(next((k for k, waiting in enumerate(self._waiting) if waiting.instant), 0))
             self._bytes -= len(shed.submission.data)
             metrics.STEPS["shed"].inc()
-        metrics.STEPS_QUEUED.set(len(self._waiting))
         self.filled.set()
 
     def of(self, bank_id: BankId) -> list[Lesson]:
@@ -57,7 +57,6 @@ class Backlog:
         taken = set(self._taken)
         self._waiting = [lesson for lesson in self._waiting if lesson not in taken]
         self._bytes -= sum(len(lesson.submission.data) for lesson in taken)
-        metrics.STEPS_QUEUED.set(len(self._waiting))
         if not self._waiting:
             self.filled.clear()
         return self._taken

@@ -44,5 +44,6 @@ __all__ = [
 
 def warm_up() -> None:
     """Compile the kernels of every reader."""
-    list(parse_batch(b'{"requests": [{"c": [1], "A": [[1]], "b": [1]}]}', RequestLimits(), Counter()))
+    for A in b"[[1]]", b'{"rows": [0], "cols": [0], "values": [1]}':
+        list(parse_batch(b'{"requests": [{"c": [1], "A": %b, "b": [1]}]}' % A, RequestLimits(), Counter()))
     files.warm_up()

@@ -3,6 +3,9 @@
 msgspec has checked the syntax, so the kernels need only tell numbers from other values, and never run off the end.
 """
 
+import copy
+from functools import lru_cache
+
 import numpy as np
 from msgspec import Raw
 from scipy.sparse import csr_array
@@ -50,7 +53,21 @@ def _read_dense(text: Text, m: int, n: int, nonzeros: int) -> csr_array:
         raise _wrong_value(fault, f"A[{rows}]", count, text[at])
     if fault or rows < m:
         raise BadInput(f"A: has {'over ' * (fault == TOO_MANY_ROWS)}{rows} rows, but b has {m} entries")
-    return csr_array((value[: start[m]], index[: start[m]], start), shape=(m, n))
+    return _matrix(start, index[: start[m]], value[: start[m]], n)
+
+
+def _matrix(start: Indices, index: Indices, value: Floats, n: int) -> csr_array:
+    """scipy's constructor would check the arrays again, which takes as long as all else in reading a small problem."""
+    A = copy.copy(_without_arrays(len(start) - 1, n))
+    A.indptr, A.indices, A.data = start, index, value
+    return A
+
+
+@lru_cache(1024)
+def _without_arrays(m: int, n: int) -> csr_array:
+    A = csr_array((m, n))
+    del A.indptr, A.indices, A.data
+    return A
 
 
 def _read_sparse(raw: Raw, m: int, n: int, nonzeros: int) -> csr_array:
@@ -64,6 +81,9 @@ def _read_sparse(raw: Raw, m: int, n: int, nonzeros: int) -> csr_array:
     )
     if not len(rows) == len(cols) == len(values):
         raise BadInput(f"A: rows, cols and values differ in length ({len(rows)}, {len(cols)} and {len(values)})")
+    start = np.zeros(m + 1, np.int32)
+    if _count_rows(rows, cols, values, n, start):
+        return _matrix(start, cols.astype(np.int32), values, n)
     A = sum_entries(_indices(rows, "rows", m, "b"), _indices(cols, "cols", n, "c"), values, (m, n))
     if A.nnz < len(values) and (large := np.flatnonzero(abs(A.data) > MAX_MAGNITUDE)).size:
         i, j = np.searchsorted(A.indptr, large[0], side="right") - 1, A.indices[large[0]]
@@ -89,6 +109,21 @@ def _wrong_value(fault: int, field: str, index: int, first_byte: int) -> BadInpu
         return BadInput(f"{field}: must be a list of numbers, not {_kind(first_byte)}")
     cause = f"must be a number, not {KINDS[first_byte]}" if first_byte in KINDS else NUMBER_RULE
     return BadInput(f"{field}[{index}]: {cause}")
+
+
+@hot
+def _count_rows(rows: Floats, cols: Floats, values: Floats, n: int, start: Indices) -> bool:
+    """Fill the rows' `start`, and say whether the entries are a CSR matrix already: valid, in order and not zero."""
+    for k in range(len(rows)):
+        i, j = rows[k], cols[k]
+        if not (0 <= i < len(start) - 1 and 0 <= j < n and i == int(i) and j == int(j) and values[k]):
+            return False
+        if k and (i < rows[k - 1] or (i == rows[k - 1] and j <= cols[k - 1])):
+            return False
+        start[int(i) + 1] += 1
+    for row in range(1, len(start)):
+        start[row] += start[row - 1]
+    return True
 
 
 @hot

@@ -77,6 +77,13 @@ def test_repeated_entries_add_as_the_decimals_written(values, total):
     assert parse_body(body(A=repeated(*values)), LIMITS).problem.A.data.tolist() == total
 
 
+@pytest.mark.parametrize("values", [[1, 2, 3], [1, 0, 3]])
+def test_sparse_entries_in_order_may_skip_rows_and_hold_zeros(values):
+    A = parse_body(body(A={"rows": [1, 1, 3], "cols": [0, 2, 1], "values": values}, b=[0] * 5), LIMITS).problem.A
+    assert A.toarray().tolist() == [[0, 0, 0], [1, 0, values[1]], [0, 0, 0], [0, 3, 0], [0, 0, 0]]
+    assert A.nnz == np.count_nonzero(values)
+
+
 @pytest.mark.parametrize("A", [[], repeated()])
 def test_the_matrix_may_be_empty(A):
     assert parse_body(body(A=A, b=[], senses=[]), LIMITS).problem.A.shape == (0, 3)
