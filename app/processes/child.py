@@ -1,4 +1,4 @@
-"""The program of the fork server. Each child leads a process group, which holds its HiGHS and its CBC."""
+"""The program of the fork server. Each child leads a process group, so that its CBC ends with it."""
 
 import gc
 import importlib

@@ -52,14 +52,14 @@ def test_a_solver_that_hangs_costs_neither_the_deadline_nor_the_best_so_far(serv
     eventually(lambda: not alive([solver]) and running(client) == 0)
 
 
-def test_a_solver_that_is_killed_leaves_its_best_so_far_and_no_child(server, client):
+def test_a_solver_that_is_killed_leaves_its_best_so_far_and_no_highs(server, client):
     with ThreadPoolExecutor() as threads:
         reply = threads.submit(solve, client, hard(time_limit=60, memory="off"))
         solver = at_work(server)
-        children = solver.children(recursive=True)
+        highs = eventually(lambda: [below for child in solver.parent().children() for below in child.children()])
         solver.kill()
         assert reply.result(timeout=30)["status"] == "feasible"
-    eventually(lambda: not alive(children))
+    eventually(lambda: not alive(highs))
     assert solve(client, TINY | {"method": "sample", "time_limit": 30})["x"] is not None
 
 
