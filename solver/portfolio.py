@@ -1,7 +1,7 @@
 """The searchers and provers of one solve."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 
@@ -21,7 +21,7 @@ from solver.search.cores import rare_core
 from solver.search.dives import dives
 from solver.search.neighbourhoods import WITH_HIGHS, WITH_TREE, neighbourhoods
 from solver.search.relaxation import Relaxation
-from solver.search.runs import Runs
+from solver.search.runs import SETUP, Runs, scout
 from solver.search.variety import variety
 from solver.search.walks import KINDS, kinds_for
 from solver.searcher import Searcher, Steps
@@ -29,7 +29,6 @@ from solver.shares import Shares
 from solver.stop import Stop
 
 CONVERGED = 1e-5  # the error of the relaxation
-NETWORK_WORK = 50  # for each non-zero
 
 
 def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: Stop, threads: int) -> Lessons:
@@ -47,29 +46,34 @@ def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: S
 
 
 def _arms(commons: Commons, propose: Callable[[], Guide] | None, hints: Hints) -> Iterator[Arm]:
-    """In the order in which they first run."""
     board = commons.board
     rng = np.random.default_rng(board.pool.options.seed)
     favourites, others = kinds_for(commons.problem)
     fresh = {name: Runs(commons, KINDS[name], rng.spawn(1)[0], warm=False) for name in favourites + others}
     shares = Shares(commons, favourites, {name: runs.results for name, runs in fresh.items()}, hints.paid)
+    setup = SETUP * commons.pass_work
 
-    yield Arm("extremes", Steps(_extremes(commons)), lambda arm: 1.0)
-    yield Arm("relaxation", Steps(_relax(commons, hints)), shares.relaxation)
-    if propose is not None:
-        yield Arm("network", Steps(_ask(commons, propose)), shares.network)
+    def arm(name: str, steps: Iterable[int], share: Callable[[Arm], float], setup: float = setup) -> Arm:
+        return Arm(name, Steps(steps), share, setup)
+
+    yield arm("extremes", _extremes(commons), shares.once, 0)
+    if propose is not None and commons.affords(6 * _network_work(commons.problem)):
+        yield arm("network", _ask(commons, propose), shares.once, 1)
+    yield arm("relaxation", _relax(commons, hints), shares.relaxation)
     for name, runs in fresh.items():
-        yield Arm(name, Steps(runs), shares.fresh)
-        yield Arm(f"warm {name}", Steps(Runs(commons, KINDS[name], rng.spawn(1)[0], warm=True)), shares.warm)
+        yield arm(name, runs, shares.fresh)
+        yield arm(f"warm {name}", Runs(commons, KINDS[name], rng.spawn(1)[0], warm=True), shares.warm)
     if "descent" in fresh:
-        yield Arm("dives", Steps(dives(commons, rng.spawn(1)[0])), shares.dives)
+        yield arm("scout", scout(commons, rng.spawn(1)[0]), shares.scout, setup / 2)
+        yield arm("dives", dives(commons, rng.spawn(1)[0]), shares.dives, 2 * setup)
     for name, recipe in (WITH_TREE if commons.stop.counted else WITH_TREE | WITH_HIGHS).items():
-        yield Arm(name, Steps(neighbourhoods(commons, recipe, rng.spawn(1)[0])), shares.neighbourhood)
+        yield arm(
+            name, neighbourhoods(commons, recipe, rng.spawn(1)[0]), shares.neighbourhood, setup / 2 + recipe.budget / 30
+        )
     if board.pool.options.samples > 1:
-        kinds = [KINDS[name] for name in favourites]
-        yield Arm("variety", Steps(variety(commons, kinds, rng.spawn(1)[0])), shares.variety)
+        yield arm("variety", variety(commons, [KINDS[name] for name in favourites], rng.spawn(1)[0]), shares.variety)
     for name, prover in provers(board, commons.stop).items():
-        yield Arm(name, Steps(_prove(commons, prover)), shares.prover)
+        yield arm(name, _prove(commons, prover), shares.prover)
 
 
 def _prove(commons: Commons, prover: Searcher) -> Iterator[int]:
@@ -94,13 +98,12 @@ def _extremes(commons: Commons) -> Iterator[int]:
 def _relax(commons: Commons, hints: Hints) -> Iterator[int]:
     relaxation = Relaxation(commons.problem, hints.prices)
     while commons.relaxed_error > CONVERGED:
-        target = 1.3 * relaxation.iterations + 50
+        target = 1.3 * relaxation.iterations + 40
         while relaxation.iterations < target:
             yield relaxation.advance()
         guide, error = relaxation.guide()
         if error < 2 * commons.relaxed_error:  # it swings between restarts
             commons.relaxed, commons.relaxed_error = Belief.of(guide, relaxation.x, 0.01), error
-        if error < 1e-2:
             commons.board.raise_bound_by_prices(guide.prices)
 
 
@@ -109,7 +112,11 @@ def _ask(commons: Commons, propose: Callable[[], Guide]) -> Iterator[int]:
     commons.proposed = Belief.of(guide, expit(guide.scores), 0.1)
     for x in guide.starts:
         commons.offer(x, "network")
-    yield NETWORK_WORK * commons.problem.A.nnz
+    yield 50 * commons.problem.A.nnz
+
+
+def _network_work(problem: Problem) -> int:
+    return 1500 * (problem.n + problem.m) + 25 * problem.A.nnz
 
 
 def warm_up() -> None:
@@ -124,5 +131,10 @@ def warm_up() -> None:
     kinds_for(commons.problem)
     rare_core(commons.problem, commons.problem.c, x, 1, 1)
     walks = [iter(Runs(commons, kind, rng, warm=True)) for kind in KINDS.values()]
-    for steps in _relax(commons, Hints()), *walks, dives(commons, rng), neighbourhoods(commons, WITH_TREE["region"], rng):
+    for steps in (
+        _relax(commons, Hints()),
+        *walks,
+        dives(commons, rng),
+        neighbourhoods(commons, WITH_TREE["region"], rng),
+    ):
         list(islice(steps, 4))

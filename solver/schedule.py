@@ -1,5 +1,6 @@
 """Sharing threads among searchers."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from solver.pool import Pool
 from solver.searcher import Searcher
 from solver.stop import WORK_A_SECOND, Stop
 
-SLICE = 1_000_000  # work between looks at the deadline
+SLICE = 1_500_000  # work between looks at the deadline
 
 
 @dataclass(eq=False)
@@ -20,15 +21,18 @@ class Arm:
     name: str
     searcher: Searcher
     share: Callable[["Arm"], float]
-    spent: float = 0.0  # work
+    next_slice: float = 0.0  # the work expected; at first, that of setting up
+    last_slice: float = SLICE
+    weight: float = 0.0  # the latest share
+    spent: float = 0.0
     wins: int = 0  # slices in which the incumbent improved
     spent_at_win: float = 0.0
-    due: float = 0.0  # the arm that is due soonest runs next
+    due: float = 0.0  # what it has spent, each slice divided by its share then
     busy: bool = False
 
 
 class Schedule:
-    """Stride scheduling. Under a work limit it reads no clock, so that a run repeats."""
+    """Weighted fair queueing. Under a work limit it reads no clock, so that a run repeats."""
 
     def __init__(self, arms: list[Arm], pool: Pool, stop: Stop) -> None:
         self._arms, self._pool, self._stop = arms, pool, stop
@@ -61,23 +65,34 @@ class Schedule:
             raise
 
     def _take(self) -> Arm | None:
+        """The arm whose next slice would be paid off soonest, among those that could end it by the deadline."""
+        chosen, soonest = None, math.inf
+        room = math.inf if self._stop.counted else max(self._stop.remaining * WORK_A_SECOND, 5 * SLICE)
         with self._lock:
-            idle = sorted((arm for arm in self._arms if not arm.busy), key=lambda arm: arm.due)
-            for arm in idle:
-                if not arm.searcher.finished and arm.share(arm) > 0:
-                    arm.busy = True
-                    self._now = arm.due = max(arm.due, self._now)
-                    return arm
-            return None
+            for arm in self._arms:
+                if arm.busy or arm.searcher.finished or arm.next_slice > room:
+                    continue
+                arm.weight = arm.share(arm)
+                if arm.weight <= 0:
+                    arm.due = max(arm.due, self._now)
+                elif arm.due + arm.next_slice / arm.weight < soonest:
+                    chosen, soonest = arm, arm.due + arm.next_slice / arm.weight
+            if chosen:
+                chosen.busy = True
+                self._now = max(self._now, chosen.due)
+                chosen.due = max(chosen.due, self._now - (SLICE + chosen.next_slice) / chosen.weight)
+        return chosen
 
     def _step(self, arm: Arm) -> None:
-        share, cost, began = max(arm.share(arm), 1e-3), self._pool.cost, time.monotonic()
+        cost, began = self._pool.cost, time.monotonic()
         work = max(arm.searcher.step(SLICE), 1000)
         with self._lock:
             self._stop.spend(work)
             spent = work if self._stop.counted else (time.monotonic() - began) * WORK_A_SECOND
+            arm.next_slice = min(spent, arm.last_slice)  # a long one now and then sets something up
+            arm.last_slice = spent
             arm.spent += spent
-            arm.due += spent / share
+            arm.due += spent / arm.weight
             if self._pool.cost < cost:
                 arm.wins, arm.spent_at_win = arm.wins + 1, arm.spent
             arm.busy = False

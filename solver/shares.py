@@ -27,17 +27,21 @@ class Shares:
         rough = self.commons.relaxed_error > ROUGH / 10
         return (20 if rough else 0.3) / (1 + (self.commons.stop.progress / 0.12) ** 4)
 
-    def network(self, arm: Arm) -> float:
+    def once(self, arm: Arm) -> float:
         return 1.0
+
+    def scout(self, arm: Arm) -> float:
+        if not (self.commons.informed and self.commons.elite):
+            return 1.0 if self.commons.stop.progress < 0.5 else 0.5
+        return (0.005 if self.specialised else 0.1) + (self._streak(arm) if arm.wins else arm.spent == 0) ** 4
 
     def fresh(self, arm: Arm) -> float:
         return self._kind(arm.name) * self.commons.informed
 
     def warm(self, arm: Arm) -> float:
-        """The first favourite's also fills the wait for a guide."""
         name = arm.name.removeprefix("warm ")
         if not self.commons.informed:
-            return float(name == self.favourites[0])
+            return float(name == self.favourites[0] and "descent" not in self.results)  # as the scout
         share = self._kind(name)
         leading = share > 0.2 and (self.specialised or bool(self.commons.elite))
         return leading * share**2 * (1.0 if self.specialised else 0.3 + self._streak(arm))
@@ -87,7 +91,7 @@ class Shares:
 
     def _streak(self, arm: Arm) -> float:
         """From 1 just after the arm has improved the incumbent, towards 0 as it goes on without doing so."""
-        patience = 5e6 + 0.3 * arm.spent_at_win
+        patience = 5e6 + 40 * self.commons.pass_work + 0.3 * arm.spent_at_win
         return max(bool(arm.wins) / (1 + (arm.spent - arm.spent_at_win) / patience), self.paid.get(arm.name, 0) / 2)
 
     def _kind(self, name: str) -> float:

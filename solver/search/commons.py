@@ -12,7 +12,7 @@ from solver.pool import Solution, Source
 from solver.presolve.reduced import Board
 from solver.problem import Bits, Floats, Problem
 from solver.search.crossover import crossover
-from solver.stop import Stop
+from solver.stop import WORK_A_SECOND, Stop
 
 ELITE = 8
 ROUGH = 2e-2  # the error from which the relaxation is a useful guide
@@ -36,6 +36,7 @@ class Commons:
     def __init__(self, board: Board, stop: Stop) -> None:
         self.board, self.stop = board, stop
         self.problem: Problem = board.problem
+        self.pass_work = self.problem.A.nnz + 6 * (self.problem.n + self.problem.m) + 10_000  # of reading it all once
         self.relaxed: Belief | None = None
         self.relaxed_error = math.inf
         self.proposed: Belief | None = None
@@ -57,6 +58,10 @@ class Commons:
     def informed(self) -> bool:
         """Whether the belief is good enough, or time short enough, to begin runs of any length."""
         return self.proposed is not None or self.relaxed_error < ROUGH or self.stop.progress > LONGEST_WAIT
+
+    def affords(self, work: float) -> bool:
+        """Whether this much work would end before the deadline. Under a work limit, anything may begin."""
+        return self.stop.counted or work < self.stop.remaining * WORK_A_SECOND
 
     @property
     def incumbent(self) -> Bits | None:

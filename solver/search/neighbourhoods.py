@@ -21,6 +21,7 @@ from solver.search.structure import Mask
 from solver.stop import WORK_A_SECOND
 
 PATIENCE = 0.03  # the share of the work so far that is added to the budget for one part
+LARGEST = 20_000  # so that setting a part up stays short
 STRIDE = 1_000_000
 LOOKS = 40  # entries of a row among which a region picks
 
@@ -103,12 +104,12 @@ WITH_HIGHS = {
 def neighbourhoods(commons: Commons, recipe: Recipe, rng: np.random.Generator) -> Iterator[int]:
     """Parts grow while they are solved within the budget, and shrink when they are not."""
     problem, size, spent, failures = commons.problem, float(recipe.size), 0, 0
-    while True:
+    while commons.affords(40 * commons.pass_work):
         x = commons.incumbent
         if x is None:
             x = (commons.belief.guide.scores > 0).astype(np.int8)
         part = restrict(problem, x, recipe.choose(commons, x, round(size), rng))
-        yield 200_000 + 2 * problem.A.nnz + 20 * problem.n
+        yield 200_000 + 3 * commons.pass_work
         budget, done = recipe.budget + PATIENCE * spent, 0
         with closing(_solve(commons, part, recipe)) as steps:
             for work in steps:
@@ -117,7 +118,7 @@ def neighbourhoods(commons: Commons, recipe: Recipe, rng: np.random.Generator) -
                     break
         spent, failures = spent + done, failures + (done > budget)
         change = 1.08 + 0.5 / (1 + failures)
-        size = min(max(size / change if done > budget else size * change, 10), problem.n)
+        size = min(max(size / change if done > budget else size * change, 10), problem.n, LARGEST)
 
 
 def _solve(commons: Commons, part: Part, recipe: Recipe) -> Generator[int, None, None]:

@@ -1,16 +1,17 @@
 """Searchers made of runs: each run walks on a new core, from hot to cold, for longer than the last."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 
 import numpy as np
 
 from solver.problem import Bits
 from solver.search.commons import Commons
 from solver.search.part import Part, restrict
-from solver.search.walks import Kind, Walk, stride
+from solver.search.walks import KINDS, Kind, Walk, stride
 
 FIRST_RUN = 1_000_000  # work, beyond a few passes over the matrix
+SETUP = 25  # passes over the problem that it takes to begin a run
 GROWTH = 4  # so that most of the time goes to the last and longest run
 SPREAD = 0.15  # of the settings, from run to run
 REHEAT = (0.2, 0.7)  # the range of points of the schedule at which a run from the incumbent begins
@@ -26,51 +27,41 @@ class Runs:
 
     def __iter__(self) -> Iterator[int]:
         commons, stop = self._commons, self._commons.stop
-        length = float(FIRST_RUN + 6 * commons.problem.A.nnz)
-        while True:
+        length = float(FIRST_RUN + 10 * commons.pass_work)
+        foreseen = stop.share_of(length + SETUP * commons.pass_work)  # the share of the solve that the next run takes
+        while commons.affords(2 * SETUP * commons.pass_work):
             began, informed = stop.progress, commons.informed
-            cost = yield from self._run(length, last=False)
-            if not informed:
-                continue
-            self.results.append(min([cost, *self.results[-1:]]))
-            self._width = min(1.3 * self._width, 1e6) if cost == math.inf else max(self._width / 1.3, 1.0)
-            if length < self._kind.longest:
-                length *= GROWTH
-                if GROWTH * (stop.progress - began) > 0.3 * (1 - stop.progress):
-                    yield from self._run(length, last=True)
+            last = informed and length < self._kind.longest and foreseen > 0.3 * (1 - began)
+            cost = yield from self._run(length, last)
+            if informed:
+                self.results.append(min([cost, *self.results[-1:]]))
+                self._width = min(1.3 * self._width, 1e6) if cost == math.inf else max(self._width / 1.3, 1.0)
+                if length < self._kind.longest:
+                    length, foreseen = GROWTH * length, GROWTH * (stop.progress - began)
 
     def _run(self, length: float, last: bool) -> Generator[int, None, float]:
         """One run, which is stretched to end with the solve if it is the `last`, and squeezed if it would not."""
         commons, stop = self._commons, self._commons.stop
         warm, informed, known = self._warm and commons.incumbent is not None, commons.informed, commons.cost
-        check = commons.problem.A.nnz + 5 * commons.problem.n + 20_000  # the work of one offer
         part, walk = self._begin(warm, length)
-        yield 6 * check
+        yield SETUP * commons.pass_work // 3
         if walk is None:
             return math.inf
         first = self._rng.uniform(*REHEAT) if warm else 0.0
-        began, end = stop.progress, 0.997 - stop.share_of(5 * check)
-        done, share, offered, offered_at = 0, 0.0, math.inf, -math.inf
-        try:
-            while share < 1 and informed == commons.informed:
-                work = walk.advance(first + (1 - first) * share, stride(length))
-                done += work
-                timed = (stop.progress - began) / (end - began) if end > began else 0.0
-                share = max(0.0 if last and end > began else done / length, timed)
-                better = walk.best.cost[0] < min(offered, commons.cost - part.problem.offset)
-                if better and done - offered_at > 20 * check:
-                    offered, offered_at = walk.best.cost[0], done
-                    commons.offer(part.whole(walk.best.x))
-                yield work
-        finally:
-            x = part.whole(walk.best.x)
-            feasible = walk.best.cost[0] < math.inf and commons.offer(x)
-        if not feasible:
+        began, end = stop.progress, 0.997 - stop.share_of(5 * commons.pass_work)
+
+        def progress(done: int) -> float:
+            timed = (stop.progress - began) / (end - began) if end > began else 0.0
+            share = max(0.0 if last and end > began else done / length, timed)
+            return first + (1 - first) * share if informed == commons.informed else 1.0
+
+        x = yield from follow(commons, walk, part.whole, part.problem.offset, progress, stride(length))
+        if x is None:
             return math.inf
         cost = commons.problem.cost(x)
         if not warm and cost == known == commons.cost:
             commons.confirmations += 1
-        yield commons.recombine(x) + check
+        yield commons.recombine(x) + commons.pass_work
         return cost
 
     def _begin(self, warm: bool, length: float) -> tuple[Part, Walk | None]:
@@ -85,3 +76,36 @@ class Runs:
         if not (part.possible and part.problem.n):
             return part, None
         return part, self._kind.begin(part.problem, belief.guide.prices[part.rows], x[free], rng, SPREAD)
+
+
+def scout(commons: Commons, rng: np.random.Generator) -> Iterator[int]:
+    """One endless greedy walk on the whole problem from all zeros. It needs no guide, and gives a first answer."""
+    problem = commons.problem
+    walk = KINDS["descent"].begin(problem, np.zeros(problem.m), np.zeros(problem.n, np.int8), rng, spread=0.0)
+    yield from follow(commons, walk, np.copy, 0.0, lambda done: 0.0, stride(20 * commons.pass_work, steps=1))
+
+
+def follow(
+    commons: Commons,
+    walk: Walk,
+    whole: Callable[[Bits], Bits],
+    offset: float,
+    progress: Callable[[int], float],
+    work: int,
+) -> Generator[int, None, Bits | None]:
+    """Advance a walk until its progress is 1, offering its records as often as is cheap. Returns the last one."""
+    done, offered, offered_at = 0, math.inf, -math.inf
+    try:
+        while (now := progress(done)) < 1:
+            spent = walk.advance(now, work)
+            done += spent
+            if walk.best.cost[0] < min(offered, commons.cost - offset) and done - offered_at > 10 * commons.pass_work:
+                offered, offered_at = walk.best.cost[0], done
+                commons.offer(whole(walk.best.x))
+            yield spent
+    except GeneratorExit:
+        if walk.best.cost[0] < min(offered, commons.cost - offset):
+            commons.offer(whole(walk.best.x))
+        raise
+    x = whole(walk.best.x)
+    return x if walk.best.cost[0] < math.inf and commons.offer(x) else None

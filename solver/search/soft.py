@@ -26,6 +26,7 @@ from solver.search.arrays import (
 )
 from solver.search.scores import COST, WORK, Scored, flip, is_broken, measure, row_units, score_row, scored
 
+ENDING_SWEEPS = 40
 EASE_EVERY = 16  # sweeps; easing changes nearly every row, so it costs a pass over the matrix
 
 
@@ -74,7 +75,9 @@ class Soft:
         settings = self._settings
         heat = settings.hot * (settings.cold / settings.hot) ** progress
         fall = settings.first_fall * (settings.last_fall / settings.first_fall) ** progress
-        ending = min(1.0, 20 * (1 - progress) + 0.02)  # the last twentieth cools and tightens until no row is broken
+        # The end cools and tightens until no row is broken, which takes some sweeps however few there are in all.
+        sweeps = self._visits / len(self._point.x) + 1
+        ending = min(1.0, (1 - progress) / min(max(ENDING_SWEEPS * progress / sweeps, 0.05), 0.5) + 0.02)
         rise, stiffen = settings.rise / ending, settings.stiffen / ending
         rules = self._rules._replace(heat=heat * ending, rise=rise, stiffen=stiffen, fall=fall * ending**2)
         self._point.sums[WORK] = 0
