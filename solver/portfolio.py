@@ -64,7 +64,7 @@ def _arms(commons: Commons, propose: Callable[[], Guide] | None, hints: Hints) -
         yield arm(name, runs, shares.fresh)
         yield arm(f"warm {name}", Runs(commons, KINDS[name], rng.spawn(1)[0], warm=True), shares.warm)
     if "descent" in fresh:
-        yield arm("scout", scout(commons, rng.spawn(1)[0]), shares.scout, setup / 2)
+        yield arm("scout", scout(commons, rng.spawn(1)[0], blind=not shares.specialised), shares.scout, setup / 2)
         yield arm("dives", dives(commons, rng.spawn(1)[0]), shares.dives, 2 * setup)
     for name, recipe in (WITH_TREE if commons.stop.counted else WITH_TREE | WITH_HIGHS).items():
         yield arm(

@@ -32,7 +32,7 @@ class Shares:
 
     def scout(self, arm: Arm) -> float:
         if not (self.commons.informed and self.commons.elite):
-            return 1.0 if self.commons.stop.progress < 0.5 else 0.5
+            return 0.4 + 4 / (1 + (arm.spent / self.commons.pass_work / 200) ** 2)
         return (0.005 if self.specialised else 0.1) + (self._streak(arm) if arm.wins else arm.spent == 0) ** 4
 
     def fresh(self, arm: Arm) -> float:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from solver.search.walks import KINDS, Kind, Walk, stride
 
 FIRST_RUN = 1_000_000  # work, beyond a few passes over the matrix
 SETUP = 25  # passes over the problem that it takes to begin a run
+SCOUT_STRIDE = 500_000
 GROWTH = 4  # so that most of the time goes to the last and longest run
 SPREAD = 0.15  # of the settings, from run to run
 REHEAT = (0.2, 0.7)  # the range of points of the schedule at which a run from the incumbent begins
@@ -78,11 +80,19 @@ class Runs:
         return part, self._kind.begin(part.problem, belief.guide.prices[part.rows], x[free], rng, SPREAD)
 
 
-def scout(commons: Commons, rng: np.random.Generator) -> Iterator[int]:
-    """One endless greedy walk on the whole problem from all zeros. It needs no guide, and gives a first answer."""
-    problem = commons.problem
-    walk = KINDS["descent"].begin(problem, np.zeros(problem.m), np.zeros(problem.n, np.int8), rng, spread=0.0)
-    yield from follow(commons, walk, np.copy, 0.0, lambda done: 0.0, stride(20 * commons.pass_work, steps=1))
+def scout(commons: Commons, rng: np.random.Generator, blind: bool) -> Iterator[int]:
+    """One endless greedy walk on the whole problem from all zeros. It needs no guide, and gives a first answer.
+
+    If `blind`, it ignores the costs until there is a feasible point, which on tight rows comes several times sooner.
+    """
+    problem, descent = commons.problem, KINDS["descent"]
+    prices, x = np.zeros(problem.m), np.zeros(problem.n, np.int8)
+    if blind and not commons.elite:
+        walk = descent.begin(replace(problem, c=np.zeros(problem.n)), prices, x, rng, spread=0.0)
+        yield from follow(commons, walk, np.copy, 0.0, lambda done: float(bool(commons.elite)), SCOUT_STRIDE)
+        x = commons.elite[0][1]
+    walk = descent.begin(problem, prices, x, rng, spread=0.0)
+    yield from follow(commons, walk, np.copy, 0.0, lambda done: 0.0, SCOUT_STRIDE)
 
 
 def follow(
