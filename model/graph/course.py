@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, normalize
 from torch.nn.utils import clip_grad_norm_
 
 from model.bank import Bank
@@ -30,8 +30,9 @@ RELATED_SHARE = 0.3  # of the other series; the rest are one problem each
 BATCH_SIZE = 6000  # in `size`
 FORGETTING = 0.3  # the chance that an example is learnt with memory off
 JUDGED_ROUNDS = {ROUNDS // 2: 0.1, ROUNDS - 2: 0.3, ROUNDS: 1.0}  # with their weights in the loss
-PRICE_WEIGHT = 0.03
+PRICE_WEIGHT = 0.05
 WARM_UP_STEPS = 30
+STEEPEST = 0.5  # the largest gradient of a logit, in units of the largest that the loss itself gives a score
 REWARD_WORK = 300_000
 
 
@@ -42,12 +43,12 @@ def size(problem: Problem) -> float:
 
 class GraphCourse(Course):
     shipped_recipe = Recipe(
-        problems=5000,
+        problems=3500,
         cbc_seconds=0.1,
         cbc_nonzeros=3000,
         search_work=100_000_000,
-        steps=8000,
-        learning_rate=6e-3,
+        steps=5000,
+        learning_rate=7e-3,
         slots=16,  # the controller sees ages as shares of the bank, so it learns sooner on a small one
         actions=8,
         replay_batch=64,
@@ -129,10 +130,14 @@ class GraphCourse(Course):
         for number, weight in JUDGED_ROUNDS.items():
             losses = losses + weight * score_loss(graph, beliefs[number - 1], labels)
         # One label says more about a large problem than about a tiny one.
-        weights = torch.tensor(graph.sizes).clamp(max=100).sqrt()
+        weights = normalize(torch.tensor(graph.sizes).clamp(max=100).sqrt(), p=1, dim=0)
+        # Where the rounds oscillate, gradients explode, and one problem would drown the whole batch.
+        limits = (STEEPEST * weights / ignorance(graph, labels)) @ graph.variable_owners
+        for belief in beliefs:
+            belief.logits.register_hook(lambda gradient: gradient.clamp(-limits, limits))  # type: ignore[no-untyped-call]
 
         self.optimiser.zero_grad()
-        (losses @ weights / weights.sum()).backward()  # type: ignore[no-untyped-call]
+        (losses @ weights).backward()  # type: ignore[no-untyped-call]
         self.steps += 1
         self.optimiser.param_groups[0]["lr"] = self.recipe.learning_rate * min(self.steps / WARM_UP_STEPS, 1 - done)
         if clip_grad_norm_(self.network.parameters(), 0.1).isfinite():
@@ -148,14 +153,16 @@ class GraphCourse(Course):
         return recall(example.problem, others, own.signature)
 
 
-def score_loss(graph: Graph, belief: Belief, labels: Tensor) -> Tensor:
-    """For each problem, the cross-entropy as a share of that of knowing only how many variables are 1."""
+def ignorance(graph: Graph, labels: Tensor) -> Tensor:
+    """For each problem, the cross-entropy of knowing only how many variables are 1."""
     sizes = torch.tensor(graph.sizes)
     share = (graph.variable_owners @ labels + 1) / (sizes + 2)
-    ignorant = -sizes * (share * share.log() + (1 - share) * (1 - share).log())
-    return (
-        graph.variable_owners @ binary_cross_entropy_with_logits(belief.scores(), labels, reduction="none") / ignorant
-    )
+    return -sizes * (share * share.log() + (1 - share) * (1 - share).log())
+
+
+def score_loss(graph: Graph, belief: Belief, labels: Tensor) -> Tensor:
+    entropies = binary_cross_entropy_with_logits(belief.scores(), labels, reduction="none")
+    return graph.variable_owners @ entropies / ignorance(graph, labels)
 
 
 def price_loss(graph: Graph, belief: Belief, labels: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ that solves the linear relaxation, smoothed. The two small networks learn the st
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,14 +21,30 @@ from model.signature import Singles
 from solver.problem import Problem
 from solver.stop import Stop
 
-ROUNDS = 16
+ROUNDS = 20
+LEVELLING_ROUNDS = 6  # the first ones, which also scale all prices at once; later that would fight the biases
 STATE = 6  # numbers that a row or a variable carries from round to round
-HIDDEN = 32
+HIDDEN = 48
 
 
 def squash(x: Tensor) -> Tensor:
     """Like asinh, and several times faster."""
     return torch.copysign(x.abs().log1p(), x)
+
+
+def squashed(*inputs: Tensor) -> Tensor:
+    return squash(torch.stack(inputs))
+
+
+def probability(logits: Tensor) -> Tensor:
+    return logits.clamp(-20, 20).sigmoid()  # clamped, because subnormal numbers are slow
+
+
+def level(graph: Graph, budgets: Tensor, charge: Tensor, p: Tensor) -> Tensor:
+    """For each problem, a Newton step on the common level of its prices, as a share of them."""
+    slope = graph.variable_owners @ (charge * p) - graph.row_owners @ budgets
+    curvature = graph.variable_owners @ (charge * charge * (p - p * p)) + 0.1
+    return 0.3 * (2.7 * slope / curvature).tanh()
 
 
 class Update(nn.Module):
@@ -47,8 +63,7 @@ class Update(nn.Module):
         return state.lerp(outputs[:STATE], 0.5), outputs[STATE:]
 
 
-@dataclass
-class Belief:
+class Belief(NamedTuple):
     """What a round ends with. Scores and prices are worked out only for the rounds that are asked for them."""
 
     logits: Tensor
@@ -68,7 +83,7 @@ class GraphNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.reader = nn.Sequential(nn.Linear(FACTS, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, 1), nn.Tanh())
-        self.rows = Update(9 + ROW_FACTS, 8)
+        self.rows = Update(9 + ROW_FACTS, 7)
         self.variables = Update(12 + VARIABLE_FACTS, 8)
 
     def read(self, recalled: Recalled | None, n: int) -> Tensor:
@@ -80,50 +95,58 @@ class GraphNetwork(nn.Module):
         return votes
 
     def forward(self, graph: Graph, votes: Tensor) -> Iterator[Belief]:
-        n, m = len(graph.c), len(graph.b)
-        beta, worth, gain, bias = torch.ones(len(graph.sizes)), graph.c, graph.c, torch.zeros(n)
+        n, m, of_rows, of_variables = len(graph.c), len(graph.b), graph.row_owners, graph.variable_owners
+        beta, worth, gain, logits, bias = torch.ones(len(graph.sizes)), graph.c, graph.c, graph.c, torch.zeros(n)
         y, move = torch.zeros(2, m)
         row_state, variable_state, told = torch.zeros(STATE, m), torch.zeros(STATE, n), torch.zeros(2, n)
-        logits, least_variance = gain, 0.02 * graph.row_facts[0]
+        least_variance = 0.02 * graph.row_facts[0] + 1e-6
+        share = 1 - 0.5 * graph.row_facts[2]  # an equality is two rows, and both move
         variable_facts = torch.cat([graph.variable_facts, 2 * votes[None]])
 
         for number in range(ROUNDS):
-            p = logits.clamp(-15, 15).sigmoid()
+            p = probability(logits)
             doubt = p - p * p
             activity, signed, variance, unsigned = graph.to_rows(p, doubt * told[0], doubt, doubt * told[1])
 
-            # Rows: propose a move of each price.
+            # Each row proposes a move of its price.
             excess, variance = activity - graph.b, variance + least_variance
             spread = variance.sqrt()
-            ratios = [excess / variance, excess / spread, excess, y, y * spread, move * spread, spread, signed / spread]
-            seen = squash(torch.stack(ratios))
+            seen = squashed(
+                excess / variance, excess / spread, excess, y, y * spread, move * spread, spread, signed / spread
+            )
             row_state, out = self.rows(number, row_state, seen, (unsigned / variance)[None], graph.row_facts)
-            step, margin, momentum, decay, push, stiffness, load, price_term = out
-            newton = (1.5 * step).exp() * (seen[0] + margin / spread)
+            step, margin, momentum, decay, push, stiffness, price_term = out
+            newton = share * (1.5 * step).exp() * (seen[0] + margin / spread)
             move = torch.maximum(newton + momentum * move + 0.5 * decay * y, -y)
             binding = ((y + move) * spread).tanh()
-            pull, push, stiffness, load = graph.to_variables(
-                move, binding * push / spread, binding * (1 + stiffness) / variance, y * load
+            pull, push, stiffness, apart = graph.to_variables(
+                move, binding * push / spread, binding * (1 + stiffness) / variance, move * move
             )
 
-            # Rows that share variables would together overshoot: shorten the moves by the ratio of the curvatures.
-            alone = graph.row_owners @ (variance * move * move) + 1e-6
-            length = alone / torch.maximum(alone, graph.variable_owners @ (doubt * pull * pull))
-            move, pull = move * (length @ graph.row_owners), pull * (length @ graph.variable_owners)
+            # Rows that share variables would together overshoot, so their moves are cut by how much they overlap.
+            moving = (doubt + (p - probability(logits - pull.clamp(-4, 4))).abs()).detach()
+            together = pull * pull
+            alone = of_variables @ (moving * apart) + 1e-3
+            length = alone / torch.maximum(alone, of_variables @ (moving * together))
+            move, pull = move * (length @ of_rows), pull * (length @ of_variables)
             y, gain = y + move, gain - pull
 
-            # Variables: correct the logits, and say how much colder to go.
-            seen = squash(torch.stack([stiffness * (p - 0.5), gain, worth, logits, bias, pull, push, stiffness, load]))
+            # Each variable corrects its logit, and the doubtful ones say how much colder to go.
+            overlap = together / (apart + 0.01)
+            seen = squashed(stiffness * (p - 0.5), gain, worth, logits, bias, pull, push, stiffness, overlap)
             variable_state, out = self.variables(number, variable_state, seen, p[None], 4 * doubt[None], variable_facts)
-            keep, nudge, echo, cooling = out[:4]
+            (keep, nudge, echo, cooling), told, score_terms = out[:4], out[4:6], out[6:]
             bias = (0.5 + 0.5 * keep) * bias + 4 * nudge + 2 * echo * seen[0]
-            told = out[4:6]
-            cooled, doubts = torch.stack([doubt * cooling, doubt]) @ graph.variable_owners.T
-            growth = (0.2 + 0.8 * cooled / (doubts + 0.01)).exp()
-            beta, y, growth = beta * growth, y * (growth @ graph.row_owners), growth @ graph.variable_owners
+            growth = (0.16 + 0.7 * (of_variables @ (doubt * cooling)) / (of_variables @ doubt + 0.01)).exp()
+            beta, y, growth = beta * growth, y * (growth @ of_rows), growth @ of_variables
             worth, gain = worth * growth, gain * growth
+
+            if number < LEVELLING_ROUNDS:
+                charge = worth - gain
+                rise = level(graph, y * (graph.b - margin * spread), charge, probability(gain + bias))
+                y, gain = y + y * (rise @ of_rows), gain - charge * (rise @ of_variables)
             logits = gain + bias
-            yield Belief(logits, y, beta, out[6:], price_term)
+            yield Belief(logits, y, beta, score_terms, price_term)
 
     def encode(self, problem: Problem) -> Singles:
         return NOTHING
