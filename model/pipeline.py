@@ -117,6 +117,7 @@ def _explained(found: Answer, stop: Stop) -> Answer:
 def warm_up() -> None:
     """Compile or load every kernel, and run both networks, so that no request waits for either."""
     exact.warm_up()
+    exact.warm_up_highs()
     portfolio.warm_up()
     rng = np.random.default_rng(0)
     for problem in families.dense(rng, 8, 3), families.independent_set(rng, 40, 3):
