@@ -6,13 +6,13 @@ python -m benchmarks.differential [PROBLEMS] [FIRST_SEED]
 import math
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from fractions import Fraction
 
 from benchmarks.awkward import Case, case
 from solver import exact, portfolio
-from solver.exact.proofs import prove, prove_with_highs
+from solver.exact.proofs import prove_with_highs, provers
 from solver.guide import Hints
 from solver.options import Options
 from solver.pool import Pool
@@ -33,16 +33,23 @@ def _after_presolve(solve: Callable[[Board], object]) -> Callable[[Pool], None]:
     return both
 
 
-def _run(proof: Iterator[int], work: int) -> None:
-    with closing(Steps(proof)) as steps:
-        steps.step(work)
+def _by_our_provers(board: Board) -> None:
+    """The table first, where there is one: the tree would else leave it nothing to prove."""
+    for proof in reversed(provers(board, Stop(math.inf, work_limit=WORK)).values()):
+        if not board.pool.settled:
+            proof.step(WORK)
+
+
+def _by_highs(board: Board) -> None:
+    with closing(Steps(prove_with_highs(board))) as proof:
+        proof.step(5 * WORK)
 
 
 # Each way gets one in so many of the seeds.
 WAYS: dict[str, tuple[Callable[[Pool], None], int]] = {
     "at once": (exact.solve_at_once, 1),
-    "presolve and tree": (_after_presolve(lambda board: _run(prove(board), WORK)), 1),
-    "presolve and HiGHS": (_after_presolve(lambda board: _run(prove_with_highs(board), 5 * WORK)), 7),
+    "presolve, table and tree": (_after_presolve(_by_our_provers), 1),
+    "presolve and HiGHS": (_after_presolve(_by_highs), 7),
     "whole portfolio": (_after_presolve(lambda board: portfolio.run(board, None, Hints(), Stop(0.2), 1)), 23),
 }
 

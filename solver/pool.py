@@ -119,7 +119,7 @@ class Pool:
     def _proved(self) -> bool:
         """Below 2**53 a float holds any integer, and rounds any other cost by less than a proof may overlook."""
         bound, exact = self._bound, self.cost_of_rank(0)
-        return bound >= exact or (bound >= float(exact) and abs(exact) < 2**53)
+        return bound >= exact or (bound >= float(exact) and abs(float(exact)) < 2**53)
 
     @property
     def bound(self) -> float:

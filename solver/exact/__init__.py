@@ -8,21 +8,20 @@ import numpy as np
 from solver.exact.conflict import conflict
 from solver.exact.enumeration import FOUND, enumerate_best
 from solver.exact.highs import Highs
-from solver.exact.proofs import prove, prove_with_highs
+from solver.exact.knapsack import prove_by_table
+from solver.exact.proofs import TreeProof, provers
 from solver.exact.tree import Tree
 from solver.options import Options
 from solver.pool import Pool
 from solver.presolve import presolve
 from solver.presolve.reduced import Board
 from solver.problem import Problem
-from solver.searcher import Searcher, Steps
 from solver.stop import Stop
 
-__all__ = ["Tree", "conflict", "provers", "solve_at_once", "warm_up", "warm_up_highs"]
+__all__ = ["Tree", "TreeProof", "conflict", "provers", "solve_at_once", "warm_up", "warm_up_highs"]
 
 AT_ONCE = 1_500_000  # work
 SMALL = 6_000  # rows times variables, above which so little work proves nothing
-HIGHS_NONZEROS = 3_000_000  # handing it more would take longer than a deadline's margin
 
 
 def solve_at_once(pool: Pool) -> None:
@@ -31,7 +30,7 @@ def solve_at_once(pool: Pool) -> None:
     if (problem.m + 4) * problem.n > SMALL:
         return
     if options.samples > 1:
-        Steps(prove(Board(presolve(problem, options, Stop(math.inf)), pool))).step(AT_ONCE)
+        TreeProof(Board(presolve(problem, options, Stop(math.inf)), pool)).step(AT_ONCE)
     elif outcome := enumerate_best(problem, point := np.empty(problem.n, np.int8)):
         if outcome == FOUND:
             pool.offer(point, "exact")
@@ -43,20 +42,14 @@ def solve_at_once(pool: Pool) -> None:
         pool.raise_bound(tree.bound)
 
 
-def provers(board: Board, stop: Stop) -> dict[str, Searcher]:
-    """What can prove the board's problem, by name."""
-    proofs = {"tree": prove(board)}
-    if not stop.counted and board.problem.m > 0 and board.problem.A.nnz <= HIGHS_NONZEROS:
-        proofs["highs"] = prove_with_highs(board)
-    return {name: Steps(proof) for name, proof in proofs.items()}
-
-
 def warm_up() -> None:
     """Compile or load every kernel."""
     rows = [[1, 1, 0, 0], [0, 1, 1, 0], [0, 0, 1, 1], [1, 0, 1, 1], [2, 3, 4, 5]]
     problem = Problem.build([2, 3, 4, 5], rows, upper=[1, 1, 1, 1, 8], sense="max")
     presolve(problem, Options(), Stop(math.inf))
     solve_at_once(Pool(problem, Options(), Stop(math.inf)))
+    knapsack = Pool(Problem.build([2, 3, 4, 5], rows[-1:], upper=8, sense="max"), Options(), Stop(math.inf))
+    list(prove_by_table(Board(presolve(knapsack.problem, knapsack.options, Stop(math.inf)), knapsack)))
     tree = Tree(problem)
     tree.relax(AT_ONCE)
     tree.improve(AT_ONCE)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,23 +12,31 @@ from scipy.sparse.csgraph import connected_components
 from solver.check import is_feasible
 from solver.exact.tree import CALL, SLICE, Tree
 from solver.pool import Exact, exact_cost
+from solver.presolve.integers import Longs
 from solver.presolve.reduced import Board
 from solver.problem import Bits, Indices, Problem
+
+BUNDLE = 20  # variables; a tree for fewer takes longer to build than to search
 
 Group = tuple[Indices, Indices]  # variables and rows, each in rising order
 
 
 def independent_groups(problem: Problem) -> list[Group]:
-    """The connected parts of a problem that has no empty row."""
+    """The connected parts of a problem that has no empty row, smallest first, with the tiny ones bundled."""
     A, n, size = problem.A, problem.n, problem.n + problem.m
     graph = csr_array((A.data, A.indices, np.concatenate([np.zeros(n, np.int32), A.indptr])), shape=(size, size))
-    count, labels = connected_components(graph, directed=False)
+    parts = connected_components(graph, directed=False)[1]
+    sizes = np.bincount(parts[:n])
+    by_size, bundles = sizes.argsort(kind="stable"), np.empty_like(sizes)
+    bundles[by_size] = sizes[by_size].cumsum() // BUNDLE
+    bundles = np.unique(bundles, return_inverse=True)[1]
 
-    def split(labels: Indices) -> list[Indices]:
+    def split(labels: Longs) -> list[Indices]:
         order = labels.argsort(kind="stable").astype(np.int32)
-        return np.split(order, np.bincount(labels, minlength=count).cumsum()[:-1])
+        ends = np.bincount(labels, minlength=bundles.max(initial=0) + 1).cumsum().tolist()
+        return [order[start:end] for start, end in pairwise([0, *ends])]
 
-    return list(zip(split(labels[:n]), split(labels[n:]), strict=True))
+    return list(zip(split(bundles[parts[:n]]), split(bundles[parts[n:]]), strict=True))
 
 
 class Block:
@@ -51,9 +60,8 @@ class Block:
         return self.tree.work - before + CALL
 
     def _take(self, part: Bits) -> None:
-        if (cost := exact_cost(self.tree.problem, part)) < self.cost:
+        if self.tree.lower_cutoff(cost := exact_cost(self.tree.problem, part)):
             self.cost, self._point[self._variables] = cost, part
-            self.tree.lower_cutoff(cost)
 
 
 def prove_by_blocks(board: Board, groups: list[Group]) -> Iterator[int]:

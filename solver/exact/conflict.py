@@ -1,39 +1,52 @@
 """Why a problem is infeasible: a few rows that cannot all hold."""
 
+from contextlib import ExitStack, closing
 from dataclasses import replace
 
 import numpy as np
 
-from solver.exact.proofs import prove
+from solver.exact.proofs import provers
+from solver.exact.tree import SLICE
 from solver.options import Options
-from solver.pool import Pool
+from solver.pool import Pool, Status
 from solver.presolve import presolve
 from solver.presolve.reduced import Board
 from solver.problem import Indices, Problem
 from solver.stop import Stop
 
+FIRST_BUDGET = 40_000_000  # work to decide one set of rows
+TREE_ALONE = 5_000_000  # of that, since starting HiGHS costs as much
+
 
 def conflict(problem: Problem, stop: Stop) -> list[int]:
-    """Rows of an infeasible problem that cannot all hold. If time allows, without any one of them the rest can."""
-    rows, size = np.arange(problem.m, dtype=np.int32), problem.m
-    while size > 1:
-        size, kept = (size + 1) // 2, 0
-        while kept < len(rows) and not stop():
-            rest = np.delete(rows, slice(kept, kept + size))
-            if _is_infeasible(problem, rest, stop):
-                rows = rest
-            else:
-                kept += size
+    """Rows of an infeasible problem that cannot all hold. If time allows, without any one of them the rest can.
+
+    It tries to do without ever shorter runs of rows. A trial that is too hard is passed over, and met again with a
+    larger budget, by when it has often become easier.
+    """
+    rows, budget, minimal = np.arange(problem.m, dtype=np.int32), FIRST_BUDGET, False
+    while not (minimal or stop()):
+        size, minimal = len(rows), True
+        while size > 1:
+            size, kept = (size + 1) // 2, 0
+            while kept < len(rows) and not stop():
+                rest = np.delete(rows, slice(kept, kept + size))
+                status = _decide(problem, rest, budget, stop)
+                rows, kept = (rest, kept) if status == "infeasible" else (rows, kept + size)
+                minimal &= size > 1 or status != "unknown"
+        budget *= 8
     return list(rows.tolist())
 
 
-def _is_infeasible(problem: Problem, rows: Indices, stop: Stop) -> bool:
-    part = replace(
-        problem, c=np.zeros(problem.n), A=problem.A[rows], lower=problem.lower[rows], upper=problem.upper[rows]
-    )
-    pool = Pool(part, Options(), stop)
-    for work in prove(Board(presolve(part, pool.options, stop), pool)):
-        stop.spend(work)
-        if pool.settled or stop():
-            break
-    return pool.status == "infeasible"
+def _decide(problem: Problem, rows: Indices, budget: int, stop: Stop) -> Status:
+    """Whether these rows can all hold."""
+    A, lower, upper = problem.A[rows], problem.lower[rows], problem.upper[rows]
+    pool = Pool(replace(problem, c=np.zeros(problem.n), A=A, lower=lower, upper=upper), Options(), stop)
+    board, began = Board(presolve(pool.problem, pool.options, stop), pool), stop.work
+    stop.spend(SLICE + 50 * A.nnz)
+    with ExitStack() as stack:
+        proofs = [stack.enter_context(closing(proof)) for proof in provers(board, stop).values()]
+        while not (pool.settled or stop() or stop.work > began + budget + 50 * A.nnz):
+            for proof in proofs if stop.work > began + TREE_ALONE else proofs[:1]:
+                stop.spend(proof.step(SLICE))
+    return pool.status

@@ -1,4 +1,4 @@
-"""Proofs for a board. Each is a generator that yields its work wherever it can be paused."""
+"""Proofs for a board, written as generators that yield their work wherever they can be paused."""
 
 import math
 from collections.abc import Iterator
@@ -11,61 +11,92 @@ from scipy.sparse import csr_array, vstack
 from solver.check import is_feasible
 from solver.exact.blocks import independent_groups, prove_by_blocks
 from solver.exact.highs import Highs
+from solver.exact.knapsack import prove_by_table
 from solver.exact.tree import CALL, SLICE, Tree
 from solver.pool import Exact, exact_cost
 from solver.presolve.reduced import Board
-from solver.problem import Bits, Problem
-from solver.stop import WORK_A_SECOND
+from solver.problem import Bits, Floats, Problem
+from solver.searcher import Searcher, Steps
+from solver.stop import WORK_A_SECOND, Stop
 
 HIGHS_SLICE = 0.004  # seconds; stopping it more often wastes its caches
+HIGHS_NONZEROS = 3_000_000  # handing it more would take longer than a deadline's margin
 MOST_CUTS = 5  # from one of its solves, as each is a dense row
 
 
-def prove(board: Board) -> Iterator[int]:
+def provers(board: Board, stop: Stop) -> dict[str, Searcher]:
+    """What can prove the board's problem, by name. HiGHS's work cannot be counted, so it has no part under a limit."""
+    found: dict[str, Searcher] = {"tree": TreeProof(board)}
+    if board.problem.m == 1 and board.pool.options.samples == 1:
+        found["table"] = Steps(prove_by_table(board))
+    if not stop.counted and board.problem.m > 0 and board.problem.A.nnz <= HIGHS_NONZEROS:
+        found["highs"] = Steps(prove_with_highs(board))
+    return found
+
+
+class TreeProof(Steps):
     """With our tree, find the best point, or the best few, and prove that they are."""
-    options = board.pool.options
-    if options.samples > 1 and options.min_distance > 1:
-        yield from _prove_spread(board)
-    elif options.samples == 1 and board.reduced.exact and len(groups := independent_groups(board.problem)) > 1:
-        yield from prove_by_blocks(board, groups)
-    else:
-        yield from _prove_best(board)
 
+    def __init__(self, board: Board) -> None:
+        super().__init__(self._prove())
+        self._board = board
+        self._tree: Tree | None = None
+        self._scores: Floats | None = None
 
-def _prove_best(board: Board) -> Iterator[int]:
-    tree, last = Tree(board.problem), board.pool.options.samples - 1
-    search = tree.improve if board.reduced.exact and last == 0 else tree.next_point
-    while not tree.finished:
-        before = tree.work
-        tree.lower_cutoff(board.cost_of_rank(last))
-        if (point := search(SLICE)) is not None:
-            board.offer(point, "exact")
-        board.raise_bound(tree.bound)
-        yield tree.work - before + CALL
-    board.pool.close()
+    @property
+    def work_left(self) -> float:
+        """A guess, from the share of the tree that is closed. It is far too high until that passes about 0.1%."""
+        closed = self._tree.closed if self._tree else 0.0
+        return self._tree.work * (1 / closed - 1) if self._tree and closed > 0 else math.inf
 
+    def follow(self, scores: Floats) -> None:
+        """From the next step on, branch in the order of these logits where the LP does not decide."""
+        self._scores = scores
 
-def _prove_spread(board: Board) -> Iterator[int]:
-    """Take the best point, then the best at `min_distance` from it, and so on."""
-    problem, options = board.problem, board.pool.options
-    chosen: list[Bits] = []
-    while len(chosen) < options.samples:
-        tree, best = Tree(problem), None
-        cost: Exact = math.inf
-        yield 8 * CALL + 10 * problem.A.nnz
+    def _prove(self) -> Iterator[int]:
+        board, options = self._board, self._board.pool.options
+        if options.samples > 1 and options.min_distance > 1:
+            yield from self._prove_spread()
+        elif options.samples == 1 and board.reduced.exact and len(groups := independent_groups(board.problem)) > 1:
+            yield from prove_by_blocks(board, groups)
+        else:
+            yield from self._prove_best()
+
+    def _prove_best(self) -> Iterator[int]:
+        board, last = self._board, self._board.pool.options.samples - 1
+        tree = self._tree = Tree(board.problem)
+        search = tree.improve if board.reduced.exact and last == 0 else tree.next_point
         while not tree.finished:
-            before, point = tree.work, tree.next_point(SLICE)
-            if point is not None and board.offer(point, "exact") and exact_cost(problem, point) < cost:
-                best, cost = point, exact_cost(problem, point)
-                tree.lower_cutoff(cost)
-            if not chosen:
-                board.raise_bound(tree.bound)
+            if self._scores is not None:
+                tree.follow(self._scores)
+                self._scores = None
+            before = tree.work
+            tree.lower_cutoff(board.cost_of_rank(last))
+            if (point := search(SLICE)) is not None:
+                board.offer(point, "exact")
+            board.raise_bound(tree.bound)
             yield tree.work - before + CALL
-        if best is None:
-            break
-        chosen.append(best)
-        problem = away_from(problem, best, options.min_distance)
-    board.pool.close([board.reduced.restore(point) for point in chosen])
+        board.pool.close()
+
+    def _prove_spread(self) -> Iterator[int]:
+        """Take the best point, then the best at `min_distance` from it, and so on."""
+        board, problem, options = self._board, self._board.problem, self._board.pool.options
+        chosen: list[Bits] = []
+        while len(chosen) < options.samples:
+            tree, best = Tree(problem), None
+            yield 8 * CALL + 10 * problem.A.nnz
+            while not tree.finished:
+                before, point = tree.work, tree.next_point(SLICE)
+                if point is not None and board.offer(point, "exact") and tree.lower_cutoff(exact_cost(problem, point)):
+                    best = point
+                if not chosen:
+                    board.raise_bound(tree.bound)
+                yield tree.work - before + CALL
+            if best is None:
+                break
+            chosen.append(best)
+            problem = away_from(problem, best, options.min_distance)
+        board.pool.close([board.reduced.restore(point) for point in chosen])
 
 
 def prove_with_highs(board: Board) -> Iterator[int]:

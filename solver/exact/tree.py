@@ -60,11 +60,13 @@ class Tree:
         """No point that is still to be returned costs less."""
         return math.inf if self.finished else self._grid.bound(int(self._search.nodes["least"][0]))
 
-    def lower_cutoff(self, cutoff: Exact) -> None:
-        """From now on, look only for points cheaper than `cutoff`."""
-        if cutoff < self._cutoff:
-            self._cutoff = cutoff
-            self._tally["limit"] = min(self._tally["limit"], self._grid.limit(cutoff))
+    def lower_cutoff(self, cutoff: Exact) -> bool:
+        """From now on, look only for points cheaper than `cutoff`. Says whether that is below the last one given."""
+        if cutoff >= self._cutoff:
+            return False
+        self._cutoff = cutoff
+        self._tally["limit"] = min(self._tally["limit"], self._grid.limit(cutoff))
+        return True
 
     def follow(self, scores: Floats) -> None:
         """Where the LP does not decide, branch first on the surest of these logits, towards its likely value."""
@@ -98,7 +100,6 @@ class Tree:
         best, until = None, self.work + work
         while self.work < until and not self.finished:
             point = self.next_point(until - self.work)
-            if point is not None and (cost := exact_cost(self.problem, point)) < self._cutoff:
+            if point is not None and self.lower_cutoff(exact_cost(self.problem, point)):
                 best = point
-                self.lower_cutoff(cost)
         return best

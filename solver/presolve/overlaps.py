@@ -12,7 +12,7 @@ LEAST_EFFORT = 100_000
 
 
 def merge_parallel_rows(rows: Matrix) -> int:
-    """Keep the first of each set of rows that are equal but for their sign, with the tightest bounds. Counts the rest."""
+    """Of rows that are equal but for their sign, keep the first, with the tightest bounds. Returns how many go."""
     digests = np.zeros(len(rows.lines), np.int64)
     _digest_rows(rows, digests)
     return _merge_neighbours(rows, digests, digests.argsort(kind="stable")[::-1].copy())

@@ -78,13 +78,15 @@ def _divide(row: Any, value: Longs) -> bool:
 
 @hot
 def _room(row: Any) -> int:
-    """How far the activity of a row with one bound may go from its safest value."""
+    """How far the activity of a row may go from its safest value, or from its least if it has two bounds."""
     return int(row.upper - row.low if row.upper < NO_BOUND else row.high - row.lower)
 
 
 @hot
 def _set_room(row: Any, room: int) -> None:
-    if row.upper < NO_BOUND:
+    if row.lower == row.upper:
+        row.lower = row.upper = row.low + room
+    elif row.upper < NO_BOUND:
         row.upper = row.low + room
     else:
         row.lower = row.high - room
@@ -117,7 +119,7 @@ def _tighten(row: Any, value: Longs) -> bool:
 
 @hot
 def _shrink_unit(row: Any, value: Longs) -> bool:
-    """In a row with one bound whose coefficients are all near multiples of a large unit, use a smaller unit.
+    """In an equality or a row with one bound, all near multiples of a large unit, use a smaller unit.
 
     The row compares the count of units first, and the remainders only on a tie. Any unit will do that the remainders
     cannot make up for.
@@ -134,9 +136,9 @@ def _shrink_unit(row: Any, value: Longs) -> bool:
         if over - under >= unit // 4:
             return False
     units = (_room(row) + unit // 2) // unit
-    spare = min(max(_room(row) - units * unit, under - 1), over)
+    spare = min(max(_room(row) - units * unit, under - 1), over + 1)
     short = min(over, small + extreme * min(max(units - 1, 0), over // max(extreme, 1) + 1))  # with a unit too few
-    smaller = max(short - spare, spare - under + 1, extreme + 1)
+    smaller = max(short - spare + 1, spare - under + 1, extreme + 1)
     for k in range(row.start, row.end):
         count = (abs(value[k]) + unit // 2) // unit
         value[k] -= np.sign(value[k]) * count * (unit - smaller)
@@ -167,7 +169,7 @@ def simplify_rows(rows: Matrix, variables: Records, backwards: bool) -> int:
             if count == 0 and row.largest > 1:
                 if _divide(row, rows.value) or (bounds == 1 and _tighten(row, rows.value)):
                     continue
-                if bounds == 1 and row.largest >= LARGE and _shrink_unit(row, rows.value):
+                if (bounds == 1 or row.lower == row.upper) and row.largest >= LARGE and _shrink_unit(row, rows.value):
                     continue
                 if row.lower == row.upper:
                     count = _fix_by_remainder(row, rows, variables)

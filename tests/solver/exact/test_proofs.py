@@ -11,7 +11,8 @@ from scipy.sparse import block_diag
 from app.parsing import RequestLimits, SolveOptions, parse_body
 from benchmarks import awkward, differential
 from model import families
-from solver.exact import conflict, provers, solve_at_once
+from solver.exact import TreeProof, conflict, provers, solve_at_once
+from solver.exact.tree import SLICE
 from solver.options import Options
 from solver.pool import Pool
 from solver.presolve import presolve
@@ -26,14 +27,14 @@ SOLVABLE = [case for case in map(json.loads, LINES) if "status" in case["expect"
 
 def by_tree(problem, work=2 * 10**9, **options):
     pool, stop = Pool(problem, Options(**options), Stop(math.inf)), Stop(math.inf, work_limit=work)
-    (tree,) = provers(Board(presolve(problem, pool.options, stop), pool), stop).values()
+    tree = TreeProof(Board(presolve(problem, pool.options, stop), pool))
     while not (pool.settled or stop()):
         stop.spend(tree.step(10**6))
     return pool
 
 
 @pytest.mark.parametrize("case", SOLVABLE, ids=lambda case: case["name"])
-def test_every_solvable_case_is_proved_without_highs(case):
+def test_every_solvable_case_is_proved_by_the_tree_alone(case):
     problem = parse_body(json.dumps(case["request"]).encode(), RequestLimits(), SolveOptions).problem
     pool = by_tree(problem)
     assert pool.status == case["expect"]["status"]
@@ -98,6 +99,29 @@ def test_independent_blocks_are_proved_one_by_one():
     assert (pool.status, pool.cost) == ("optimal", sum(points_by_cost(part)[0][0] for part in parts))
 
 
+def test_a_problem_of_one_row_is_proved_by_a_table():
+    proved = 0
+    for truth in (awkward.knapsack(np.random.default_rng(seed)) for seed in range(60)):
+        pool, stop = Pool(truth.problem, Options(), Stop(math.inf)), Stop(math.inf)
+        if table := provers(Board(presolve(truth.problem, pool.options, stop), pool), stop).get("table"):
+            table.step(10**10)
+            proved += pool.settled
+        assert not differential.is_wrong(pool, truth)
+    assert proved > 20
+
+
+def test_the_estimate_of_the_work_left_ends_near_the_truth():
+    problem = families.knapsack(np.random.default_rng(0), 60, 10)
+    pool = Pool(problem, Options(), Stop(math.inf))
+    proof, estimates = TreeProof(Board(presolve(problem, pool.options, Stop(math.inf)), pool)), []
+    while not proof.finished:
+        estimates.append(proof.work_left)
+        proof.step(1)
+    half = len(estimates) // 2
+    assert (estimates[0], estimates[-1]) == (math.inf, 0)
+    assert 0.1 < estimates[half] / (half * SLICE) < 10
+
+
 def only(problem, rows):
     return replace(problem, A=problem.A[rows], lower=problem.lower[rows], upper=problem.upper[rows])
 
@@ -119,6 +143,14 @@ def test_a_small_conflict_is_found_among_thousands_of_rows():
     A = np.vstack([graph.A.toarray(), both])
     problem = Problem.build(graph.c, A, [*graph.lower, 1, 1], [*graph.upper, 1, 1])
     assert conflict(problem, Stop(math.inf)) == [77, graph.m, graph.m + 1]
+
+
+def test_a_conflict_is_found_in_a_problem_too_large_for_the_trees_lp():
+    jobs = families.assignment(np.random.default_rng(5), 400, 8)
+    few = np.ones((1, jobs.n))
+    problem = Problem.build(jobs.c, np.vstack([jobs.A.toarray(), few]), [*jobs.lower, -np.inf], [*jobs.upper, 20])
+    rows = conflict(problem, Stop(120))
+    assert (len(rows), rows[-1]) == (22, jobs.m)
 
 
 def test_out_of_time_the_conflict_is_every_row():

@@ -12,7 +12,7 @@ from solver.presolve import presolve
 from solver.presolve.reduced import Board
 from solver.problem import Problem
 from solver.stop import Stop
-from tests.oracles import points_by_cost
+from tests.oracles import optimum_by_highs, points_by_cost
 
 INF = math.inf
 
@@ -49,6 +49,20 @@ def test_with_one_sample_an_optimal_point_stays():
         assert min(kept, default=None) == min(costs.values(), default=None)
 
 
+def test_the_optimum_of_a_larger_problem_of_covers_cliques_and_partitions_stays():
+    rng, removed = np.random.default_rng(3), 0
+    for _ in range(30):
+        A, x = rng.random((80, 120)) < 0.025, rng.random(120) < 0.4
+        A[:20] |= A[20:40]
+        kinds, sums = rng.choice(3, 80, p=rng.dirichlet([1, 1, 0.3])), A @ x.astype(int)
+        lower, upper = np.where((kinds != 0) & (sums >= 1), 1, -INF), np.where((kinds != 1) & (sums <= 1), 1, INF)
+        problem = Problem.build(rng.integers(-3, 9, 120), A, lower, upper)
+        left = reduce(problem).problem
+        assert left.offset + (left.n and optimum_by_highs(left)) == optimum_by_highs(problem)
+        removed += problem.n - left.n
+    assert removed > 30 * 60
+
+
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [
@@ -62,6 +76,7 @@ def test_with_one_sample_an_optimal_point_stays():
         ([(-INF, [0, 0, 0, 0], 0), (1, [1, 0, 0, 0], 1), (-INF, [1, 1, 1, 1], 3)], [(-INF, [1, 1, 1], 2)]),
         ([(16, [3, 7, 6, 9], 16)], [(3, [1, 2, 3], 3)]),
         ([(-INF, [1e9, 1e9 + 1, 1e9 + 2, 1e9 + 3], 2e9 + 3)], [(-INF, [4, 5, 6, 7], 11)]),
+        ([(2e9 + 3, [1e9, 1e9 + 1, 1e9 + 2, 1e9 + 3], 2e9 + 3)], [(11, [4, 5, 6, 7], 11)]),
     ],
 )
 def test_rows_are_simplified(rows, expected):
