@@ -38,6 +38,11 @@ def log_odds(output: Tensor) -> Tensor:
     return output[..., 1].float() - output[..., 0].float()
 
 
+def last_of(outputs: Tensor, sequences: Sequence[Tensor]) -> Tensor:
+    """The output at each sequence's last token, before its padding: (T, B, HIDDEN) -> (B, HIDDEN)"""
+    return outputs[[len(sequence) - 1 for sequence in sequences], range(len(sequences))].float()
+
+
 class Encoder(nn.Module):
     """Equation 1: three GRU layers, of which the last reads both of the others."""
 
@@ -111,7 +116,7 @@ class PaperNetwork(nn.Module):
         sequences = [tokens.constraints(problem) for problem in problems]
         with mixed_precision(self):
             outputs, _ = self.encoder(pad_sequence(sequences))
-        last: Tensor = self.encoder.dropout(outputs[[len(s) - 1 for s in sequences], range(len(problems))].float())
+        last: Tensor = self.encoder.dropout(last_of(outputs, sequences))
         return last
 
     def keys(self, vectors: Tensor) -> Singles:

@@ -38,14 +38,14 @@ class Tutor:
         validation: list[Example],
         learning_rate: float,
     ) -> None:
-        self.network, self.scores, self.learning_rate = network, scores, learning_rate
+        self.network, self.scores, self.learning_rate = network.eval(), scores, learning_rate
         self.training, self.validation = training, validation
         self.optimiser = torch.optim.RMSprop(network.parameters(), alpha=0.9)
         self.size = max(min(BATCH, BATCH_STEPS // max(map(_length, training + validation))), 1)
         self.epoch_steps = math.ceil(len(training) / self.size)
         self.waiting: list[list[Example]] = []  # the rest of this epoch's batches
         self.steps, self.stopped = 0, False
-        self.lowest, self.best = math.inf, deepcopy(network.state_dict())
+        self.lowest, self.best = self._validation_loss(), deepcopy(network.state_dict())
 
     def batch(self, rng: Generator) -> list[Example]:
         if not self.waiting:
@@ -67,11 +67,11 @@ class Tutor:
             self._validate(last=done >= 1)
 
     @torch.no_grad()
-    def validation_loss(self) -> float:
+    def _validation_loss(self) -> float:
         return sum(self._loss(b).item() * len(b) for b in self._batches(self.validation)) / len(self.validation)
 
     def _validate(self, last: bool) -> None:
-        loss = self.validation_loss()
+        loss = self._validation_loss()
         log.info("epoch %.1f: validation loss %.4f", self.steps / self.epoch_steps, loss)
         if loss < self.lowest:
             self.lowest, self.best = loss, deepcopy(self.network.state_dict())

@@ -41,10 +41,11 @@ def test_the_data_are_split_as_in_the_paper():
 
 
 def test_episodes_have_random_lengths_that_grow_to_an_epochs_batches(modules):
-    course, rng = PaperCourse(modules.network, [[EXAMPLE] * 3000], RECIPE), np.random.default_rng(0)
+    course, rng = PaperCourse(modules.network, [[EXAMPLE]], RECIPE), np.random.default_rng(0)
+    course.tutor.epoch_steps = 33
     early, late = ({len(course.episode(rng, done)) for _ in range(300)} for done in (0, 0.9))
     assert early == set(range(SHORTEST_EPISODE, 17))
-    assert late == set(range(SHORTEST_EPISODE, 34))  # 2100 examples make 33 batches
+    assert late == set(range(SHORTEST_EPISODE, 34))
 
 
 @pytest.mark.parametrize(("alone", "stored", "reward"), [(-1, 2, 1), (-1, 0.5, 0), (1, 2, 0), (1, -2, 0)])

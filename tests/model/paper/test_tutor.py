@@ -37,12 +37,12 @@ def test_the_rate_halves_every_ten_epochs_and_the_gradient_is_clipped(epoch, rat
     assert tutor.network[0].item() == pytest.approx(rate * 5 / (0.1 * 5**2) ** 0.5)  # RMSprop's first step
 
 
-@pytest.mark.parametrize(("validation_label", "stopped"), [(0, True), (1, False)])
-def test_a_rising_validation_loss_stops_training_and_brings_back_the_best_weights(validation_label, stopped):
-    training = examples(2)
-    tutor, weights = tutor_of(training, examples(2, validation_label)), []
-    for _ in range(2 * LEAST_STRIP):
+def test_a_rising_validation_loss_stops_training_and_brings_back_the_best_weights():
+    """Training pushes the weight up for ever. Two thirds of the validation labels are 1, so it is best at log 2."""
+    training = examples(1, n=5)
+    tutor, validated = tutor_of(training, examples(2, 1, n=5) + examples(1, 0, n=5)), []
+    while not tutor.stopped:
         tutor.learn(training, 0)
-        weights.append(tutor.network[0].item())
-    assert tutor.stopped == stopped
-    assert (weights[-1] == weights[LEAST_STRIP - 1]) == stopped
+        validated += [tutor.network[0].item()] * (tutor.steps % LEAST_STRIP == 0)
+    assert validated[-2] > 1
+    assert validated[-1] == min(validated[:-1], key=lambda weight: abs(weight - np.log(2)))
