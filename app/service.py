@@ -49,7 +49,7 @@ class Service:
         """The reply. A small problem that can be proved at once is; any other goes to a solver process."""
         small = submission.small and submission.kind != "file"  # a small file may inflate to a large one
         if small and (instant := answer_at_once(submission.parse(self.settings.limits), started)):
-            return await self.accept(visit, submission, instant)
+            return amended(await self.accept(visit, submission, instant), seconds=time.monotonic() - started)
         return await self.search(visit, submission, started)
 
     async def accept(self, visit: Visit, submission: Submission, instant: Instant) -> bytes:

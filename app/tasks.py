@@ -86,7 +86,7 @@ def solve(
     if saved and saved.x:
         request = replace(request, options=replace(request.options, start=np.array(saved.x, np.int8)))
     bank, checkpoint = DESK.shelf.unpack(parcel)
-    stop = stop_for(request.options, started, time_limit, session.cancelled.is_set)
+    stop = Stop(time_limit, started, request.options.work_limit or math.inf, session.cancelled.is_set)
 
     def outcome(answer: Answer, fragment: Fragment | None = None) -> Outcome:
         reply = reply_to(answer, stop.elapsed, checkpoint.id if checkpoint else None, named)
@@ -104,10 +104,6 @@ def solve(
     if request.problem.n * len(answer.pool.solutions) > LONG_REPLY_VALUES:
         session.report(None)  # writing may outlast the deadline, so the last report is not to be sent in its place
     return outcome(answer, answer.fragment() if request.memory == "on" else None)
-
-
-def stop_for(options: Options, started: float, time_limit: float, cancelled: Callable[[], bool] = bool) -> Stop:
-    return Stop(time_limit, started, options.work_limit or math.inf, cancelled)
 
 
 @contextmanager

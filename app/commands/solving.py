@@ -1,8 +1,8 @@
 """`ltmn solve` and `ltmn compare`."""
 
+import math
 import sys
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from app.kernels import load_kernels
 from app.parsing import JobOptions, SolveRequest, parse_file
 from app.replies import CbcReply, Reply, reply_to
 from app.settings import Settings, load_settings
-from app.tasks import stop_for
 from model import pipeline
 from model.checkpoint import shipped
 from solver import exact
@@ -22,6 +21,7 @@ from solver.stop import Stop
 
 SHOWN = 20  # of the variables that are 1
 SLOW_SECONDS = 5  # kernels that are in the cache load sooner
+SLOW_NOTICE = "Loading the kernels. The first run compiles them, which takes a few minutes."
 
 
 def solve(path: Path, options: dict[str, Any], as_json: bool) -> None:
@@ -62,13 +62,13 @@ def _solved(path: Path, given: dict[str, Any], settings: Settings) -> tuple[Solv
     if answer is None:
         _load(pipeline.warm_up)
         network = checkpoint.network if checkpoint else None
-        stop = stop_for(options, time.monotonic(), options.time_limit)
+        stop = Stop(options.time_limit, work_limit=options.work_limit or math.inf)
         answer = pipeline.answer(problem, options, network, None, stop, settings.cpus)
     return request, reply_to(answer, stop.elapsed, checkpoint.id if checkpoint else None, named=True)
 
 
 def _load(warm_up: Callable[[], None]) -> None:
-    notice = threading.Timer(SLOW_SECONDS, print, ["Compiling kernels, which is done once..."], {"file": sys.stderr})
+    notice = threading.Timer(SLOW_SECONDS, print, [SLOW_NOTICE], {"file": sys.stderr})
     notice.start()
     try:
         load_kernels((warm_up,))

@@ -11,8 +11,10 @@ from app.jobs.jobs import Jobs
 from app.parsing import NAMESPACE_PATTERN
 from app.replies import Error
 from app.service import Service
+from solver.problem import BadInput
 
 CAUSES = {
+    400: "The multipart body is malformed.",
     401: "No valid API key.",
     404: "The tenant has nothing of that name.",
     409: "The request conflicts with what is stored.",
@@ -40,9 +42,16 @@ async def _call(request: Request) -> Call:
     return call
 
 
+async def _raw_body(request: Request) -> bytes:
+    if request.scope["query_string"]:
+        raise BadInput("this route takes its options in the body, not in the query")
+    return (await _call(request)).body
+
+
 TheService = Annotated[Service, Depends(_service)]
 TheJobs = Annotated[Jobs, Depends(_jobs)]
 TheCall = Annotated[Call, Depends(_call)]
+RawBody = Annotated[bytes, Depends(_raw_body)]
 NamespaceName = Annotated[str, Path(pattern=NAMESPACE_PATTERN)]
 NamespaceFilter = Annotated[str | None, Query(pattern=NAMESPACE_PATTERN)]
 IdempotencyKey = Annotated[str | None, Header(description="Sent again with the same body, it gives the same job.")]
@@ -63,7 +72,7 @@ def errors(*codes: int) -> dict[int | str, dict[str, Any]]:
 
 
 def raw_body(model: type[BaseModel]) -> dict[str, Any]:
-    """The `openapi_extra` of a route that takes `Call.body`, and so reads it as JSON whatever its `Content-Type`."""
+    """The `openapi_extra` of a route that takes a `RawBody`, and so reads it as JSON whatever its `Content-Type`."""
     BODY_MODELS.append(model)
     schema = {"$ref": f"#/components/schemas/{model.__name__}"}
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}

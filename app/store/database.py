@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from pathlib import Path
 from sqlite3 import Connection as SqliteConnection
 from typing import Concatenate, ParamSpec, TypeVar
@@ -60,7 +61,7 @@ class Database:
             with self.transaction() as connection:
                 return work(connection, *args, **kwargs)
 
-        return await asyncio.get_running_loop().run_in_executor(self._threads, transact)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, transact)
 
     async def ping(self) -> None:
         try:

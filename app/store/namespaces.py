@@ -3,12 +3,18 @@
 from dataclasses import dataclass, field
 from uuid import uuid4
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
 from app.store.keys import lock_tenant
 from app.store.tables import banks, namespaces
 from model.bank import Core
 from solver.problem import BadInput
+
+HEADS = (  # built once, since building it takes longer than running it
+    select(namespaces.c.id, banks.c.model, banks.c.version, banks.c.checkpoint_id)
+    .outerjoin(banks)
+    .where(namespaces.c.tenant == bindparam("tenant"), namespaces.c.name == bindparam("name"))
+)
 
 
 @dataclass(frozen=True)
@@ -21,8 +27,7 @@ class Namespace:
 
 
 def find_namespace(connection: Connection, tenant: str, name: str) -> Namespace | None:
-    heads = select(namespaces.c.id, banks.c.model, banks.c.version, banks.c.checkpoint_id).outerjoin(banks)
-    rows = connection.execute(heads.where(namespaces.c.tenant == tenant, namespaces.c.name == name)).all()
+    rows = connection.execute(HEADS, {"tenant": tenant, "name": name}).all()
     if not rows:
         return None
     written = [row for row in rows if row.model]

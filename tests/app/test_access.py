@@ -1,15 +1,19 @@
 """Closed by default: the local user's door, keys, tenants, and the limits of a server that has them."""
 
+import asyncio
 import gzip
 import json
 import re
 import socket
 import subprocess
+from contextlib import nullcontext
 
 import httpx
 import pytest
+from starlette.datastructures import Headers
 
-from app.access import is_loopback
+from app.access import Access, is_loopback
+from app.errors import Unauthorized
 from app.store import keys
 from app.store.database import Database
 from benchmarks.server import LTMN, Server
@@ -46,6 +50,15 @@ def test_without_a_key_only_a_local_user_is_served(client, headers):
 @pytest.mark.parametrize("host", ["localhost", "LOCALHOST:8000", "127.0.0.1:8000", "[::1]:8000"])
 def test_the_servers_own_page_is_a_local_user(client, host):
     assert solve(client, TINY, headers={"Host": host, "Origin": f"http://{host}"})["objective"] == 8
+
+
+@pytest.mark.parametrize(
+    ("peer", "published_host", "served"),
+    [("127.0.0.1", None, True), ("192.0.2.1", None, False), ("192.0.2.1", "127.0.0.1", True), ("::1", "::", False)],
+)
+def test_without_a_key_the_peer_or_the_published_address_must_be_loopback(database, peer, published_host, served):
+    with nullcontext() if served else pytest.raises(Unauthorized):
+        assert asyncio.run(Access(database, published_host).tenant(Headers({"host": "localhost"}), peer)) == "default"
 
 
 def test_which_addresses_are_loopback():

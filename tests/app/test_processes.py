@@ -63,6 +63,18 @@ def test_a_solver_that_is_killed_leaves_its_best_so_far_and_no_highs(server, cli
     assert solve(client, TINY | {"method": "sample", "time_limit": 30})["x"] is not None
 
 
+def test_a_scribe_that_is_killed_is_replaced(server, client, namespace):
+    (fork_server,) = psutil.Process(server.process.pid).children()
+    solve(client, TINY | {"namespace": namespace, "time_limit": 30})
+    assert client.get(f"/memory/{namespace}").json()["steps"] == 1
+    (scribe,) = [child for child in fork_server.children() if any("ltmn.db" in f.path for f in child.open_files())]
+    lost = metric(client, "ltmn_processes_lost_total")
+    scribe.kill()
+    eventually(lambda: metric(client, "ltmn_processes_lost_total") > lost)
+    solve(client, TINY | {"namespace": namespace, "time_limit": 30})
+    assert client.get(f"/memory/{namespace}").json()["steps"] == 2
+
+
 def test_a_crowd_is_refused_but_small_requests_are_not_and_hanging_up_frees_the_cpus(client):
     long = hard(time_limit=60, memory="off")
     with posted(client, long), posted(client, long), posted(client, long), posted(client, long):

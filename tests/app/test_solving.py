@@ -88,6 +88,10 @@ def test_a_refusal_by_the_pipeline_is_bad_input(client):
     assert (response.status_code, response.json()["detail"][:7]) == (422, "method:")
 
 
+def test_options_in_the_query_of_a_json_route_are_refused_not_ignored(client):
+    assert client.post("/solve?time_limit=5", json=TINY).status_code == 422
+
+
 @pytest.mark.parametrize("content_type", [None, "application/x-www-form-urlencoded", "text/plain"])
 def test_json_is_read_whatever_curl_calls_it(client, content_type):
     headers = {"Content-Type": content_type} if content_type else {}

@@ -44,7 +44,8 @@ def contents(bank):
 
 
 def store_checkpoint(database, bank_id):
-    checkpoint = replace(shipped(bank_id[1]), recipe={"retrained": True})
+    active = shipped(bank_id[1])
+    checkpoint = replace(active, weights={name: (0.9 * w).astype(w.dtype) for name, w in active.weights.items()})
     row = {"namespace_id": bank_id[0], "model": bank_id[1], "id": checkpoint.id, "created_at": time.time()}
     with database.transaction() as connection:
         connection.execute(tables.checkpoints.insert().values(**row, data=checkpoint.to_bytes()))
@@ -96,6 +97,22 @@ def test_activation_keeps_every_slot_and_rolls_back(database, scribe):
     scribe.activate(bank_id, None)
     rolled_back = read(database, bank_id, after)
     assert (rolled_back.checkpoint, rolled_back.bank.steps) == (shipped("graph"), 11)
+
+
+def test_activation_keys_the_paper_bank_anew_and_so_is_a_step_that_comes_late(database, scribe):
+    bank_id, network, steps, problems = (open_bank(database)[0], "paper"), shipped("paper").network, [], {}
+    for each in map(step, range(3)):
+        problem = problems[each.fragment.signature.digest] = each.submission.parse(Settings().limits).problem
+        steps.append(replace(each, fragment=each.fragment.with_key(network.encode(problem))))
+    scribe.apply(bank_id, steps[:2])
+    retrained = store_checkpoint(database, bank_id)
+    scribe.activate(bank_id, retrained)
+    scribe.apply(bank_id, steps[2:])
+    fragments = read(database, bank_id).bank.fragments.values()
+    assert len(fragments) == 3
+    for fragment in fragments:
+        problem = problems[fragment.signature.digest]
+        assert fragment.key.tolist() == retrained.network.encode(problem).tolist() != network.encode(problem).tolist()
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:99], lambda data: data[:-999] + b"?" + data[-998:]])
