@@ -13,7 +13,7 @@ from solver.stop import Stop
 PATIENCE = 20  # draws in a row that add nothing, after which each further one is a little hotter
 WARMING = 0.05
 HOPELESS = 1000  # draws in a row that add nothing, after which sampling ends
-FAILED_REPAIRS = 10  # in a row, which end it too
+FAILED_REPAIRS = 4  # in a row, which end it too
 
 
 def draw(scores: Floats, temperature: float, rng: np.random.Generator) -> Bits:
