@@ -66,7 +66,7 @@ class Block:
 
 def prove_by_blocks(board: Board, groups: list[Group]) -> Iterator[int]:
     """Give each unfinished block a slice in turn. The board's problem must accept only feasible points."""
-    point, finished_cost = np.zeros(board.problem.n, np.int8), Fraction(0)
+    point, proved_cost = np.zeros(board.problem.n, np.int8), board.reduced.offset
     blocks: Iterator[Block] | list[Block] = (Block(board.problem, group, point) for group in groups)
     while blocks:
         incumbent, unfinished = board.incumbent, []
@@ -78,9 +78,10 @@ def prove_by_blocks(board: Board, groups: list[Group]) -> Iterator[int]:
                 board.pool.close()
                 return
             else:
-                finished_cost += Fraction(block.cost)
+                proved_cost += Fraction(block.cost)
         blocks = unfinished
         if all(block.cost < math.inf for block in blocks):
             board.offer(point, "exact")
-        board.raise_bound(finished_cost + sum(Fraction(min(block.cost, block.tree.bound)) for block in blocks))
+        # Not through the board, which would overlook a rounding error in the costs for the second time.
+        board.pool.raise_bound(proved_cost + sum(Fraction(min(block.cost, block.tree.bound)) for block in blocks))
     board.pool.close()
