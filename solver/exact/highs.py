@@ -24,7 +24,7 @@ from solver.presolve.integers import free_variables, integer_costs, integer_rows
 from solver.problem import Bits, Floats, Problem
 
 SAFE_COEFFICIENT = 1e6  # both leave a wide margin below the first false proofs of `benchmarks.safe_range`
-SAFE_COST = 1e10
+SAFE_COST = 1e9
 ROW_WISE, MINIMISE = 2, 1  # in HiGHS's terms
 
 

@@ -1,11 +1,13 @@
 """Proofs for a board, written as generators that yield their work wherever they can be paused."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from solver.check import is_feasible
@@ -103,34 +105,32 @@ def prove_with_highs(board: Board) -> Iterator[int]:
     """Bound the best point with HiGHS.
 
     It solves a rounded problem, so its optimum may fail the check, or fall short of a proof by the rounding of the
-    costs. The points that it gave are then cut off, and it is asked for any other that could be better.
+    costs. Its last points are then cut off, a feasible one with all that differ from it only in variables of no cost,
+    and it is asked for any other that could be better.
     """
-    problem = board.problem
+    problem, priced = board.problem, board.problem.c != 0
     cutoff: Exact = math.inf
     while True:
-        given, suggested = {}, None
+        seen, suggested = deque[tuple[Bits, bool]](maxlen=MOST_CUTS), None
         with closing(Highs(problem, cutoff)) as highs:
             while not highs.finished:
-                if (best := board.pool.best) is not suggested and best is not None:
-                    suggested = best
-                    if is_feasible(problem, y := board.reduced.project(best.x)):
+                if (best := board.pool.best) is not None and best is not suggested:
+                    suggested, y = best, board.reduced.project(best.x)
+                    if is_feasible(problem, y):
                         highs.suggest(y)
-                        board.offer(y, best.source)  # with presolve's fixings it may be better still
-                        given[y.tobytes()] = y
-                for y in highs.advance(HIGHS_SLICE):
-                    board.offer(y, "exact")
-                    given[y.tobytes()] = y
+                        seen.append((y, board.offer(y, best.source)))  # presolve's fixings may have bettered it
+                seen.extend((y, board.offer(y, "exact")) for y in highs.advance(HIGHS_SLICE))
                 board.raise_bound(highs.bound)
                 yield int(HIGHS_SLICE * WORK_A_SECOND)
-        if board.pool.status in ("optimal", "infeasible") or not highs.solved or not given:
+        if board.pool.status in ("optimal", "infeasible") or not highs.solved:
             return
         cutoff = board.cost_of_rank(0)
-        for y in list(given.values())[-MOST_CUTS:]:
-            problem = away_from(problem, y, 1)
+        for y, feasible in {y.tobytes(): (y, feasible) for y, feasible in seen}.values():
+            problem = away_from(problem, y, 1, priced | (not feasible))
 
 
-def away_from(problem: Problem, x: Bits, distance: int) -> Problem:
-    """The problem with one more row, which asks for at least `distance` differences from `x`."""
-    A = vstack([problem.A, csr_array(1.0 - 2 * x[None])], format="csr")
-    lower, upper = np.append(problem.lower, distance - int(x.sum())), np.append(problem.upper, np.inf)
+def away_from(problem: Problem, x: Bits, distance: int, among: NDArray[np.bool_] | bool = True) -> Problem:
+    """The problem with one more row, which asks for at least `distance` differences from `x` among those variables."""
+    A = vstack([problem.A, csr_array((1.0 - 2 * x[None]) * among)], format="csr")
+    lower, upper = np.append(problem.lower, distance - float((x * among).sum())), np.append(problem.upper, np.inf)
     return replace(problem, A=A, lower=lower, upper=upper)

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.optimize import linprog
+from scipy.sparse import block_diag
 
 from model import families
-from solver.exact import highs as module
 from solver.exact import provers
-from solver.exact.highs import Highs
+from solver.exact.highs import SERVER, Highs
 from solver.options import Options
 from solver.pool import Pool
 from solver.presolve import presolve
@@ -76,13 +76,21 @@ def test_costs_beyond_the_safe_range_are_still_proved_exactly():
         assert (pool.status, pool.cost) == ("optimal", points_by_cost(problem)[0][0])
 
 
+def test_costs_with_all_their_digits_are_proved_despite_countless_ties():
+    rng = np.random.default_rng(2)
+    priced = Problem.build(-rng.random(10), rng.integers(5, 30, (2, 10)), upper=60)
+    A = block_diag([priced.A, np.ones((1, 30))])
+    pool = by_highs(Problem.build([*priced.c, *np.zeros(30)], A, [-np.inf, -np.inf, 15], [60, 60, 15]))
+    assert (pool.status, pool.cost) == ("optimal", float(points_by_cost(priced)[0][0]))
+
+
 def test_it_gives_the_lp_and_stops_at_a_node_limit():
     lp = linprog(HARD.costs, HARD.A, HARD.upper, bounds=(0, 1))
     with closing(Highs(HARD, relaxed=True)) as highs:
         highs.advance(60)
     assert highs.relaxation[0] == pytest.approx(lp.x, abs=1e-6)
     assert highs.relaxation[1] == pytest.approx(-lp.ineqlin.marginals, abs=1e-6)
-    with closing(Highs(families.knapsack(np.random.default_rng(0), 50, 10), nodes=1)) as highs:
+    with closing(Highs(families.knapsack(np.random.default_rng(0), 40, 5), nodes=1)) as highs:
         assert highs.advance(60)
         assert (highs.finished, highs.solved) == (True, False)
 
@@ -99,8 +107,8 @@ def test_a_killed_child_claims_nothing_and_a_killed_server_is_replaced():
         os.kill(highs._pid, signal.SIGKILL)
         highs.advance(60)
     assert (highs.finished, highs.solved, highs.bound < math.inf) == (True, False, True)
-    module.SERVER._process.kill()
-    module.SERVER._process.wait()
+    SERVER._process.kill()
+    SERVER._process.wait()
     assert by_highs(families.cover(np.random.default_rng(0), 300, 100, 0.05)).status == "optimal"
 
 
@@ -108,8 +116,8 @@ def test_nothing_outlives_a_killed_client_that_ran_among_a_users_modules(tmp_pat
     for name in "app", "model", "solver", "numpy", "highspy":
         (tmp_path / f"{name}.py").write_text("raise SystemExit('not ours')")
     script = (
-        "import time; from tests.solver.exact.test_highs import HARD, module, started; highs = started(HARD);"
-        "print(highs._pid, module.SERVER._process.pid, flush=True); time.sleep(100)"
+        "import time; from tests.solver.exact.test_highs import HARD, SERVER, started; highs = started(HARD);"
+        "print(highs._pid, SERVER._process.pid, flush=True); time.sleep(100)"
     )
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[3])}
     command = [sys.executable, "-P", "-c", script]
