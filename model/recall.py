@@ -13,6 +13,7 @@ from solver.presolve.reduced import Reduced
 from solver.problem import Bits, Floats, Indices, Problem
 
 SHORTLIST = 6  # the fragments that are aligned and judged, each at the price of a pass over the matrix
+JUDGED_ENTRIES = 20_000_000  # in all those passes, so that a huge problem reads fewer
 FACTS = 9  # the columns of `Recalled.facts`
 
 
@@ -73,6 +74,7 @@ def shortlist(bank: Bank, signature: Signature) -> tuple[list[Fragment], Singles
 def recall(problem: Problem, bank: Bank, signature: Signature | None = None) -> Recalled:
     signature = signature or Signature.of(problem)
     read, alike, ages = shortlist(bank, signature)
+    read = read[: max(1, JUDGED_ENTRIES // (problem.A.nnz + problem.n))]
     aligned = [_votes(fragment, signature) for fragment in read]
     owners = np.repeat(np.arange(len(read)), [len(votes) for votes in aligned])
     if not len(owners):
@@ -81,7 +83,7 @@ def recall(problem: Problem, bank: Bank, signature: Signature | None = None) -> 
     chosen = (votes > 0).astype(np.float64)
     costs, (broken, violation) = np.einsum("kj,j->k", chosen, problem.costs), _violations(problem, chosen)
     order = np.lexsort((costs, violation))[:SHORTLIST]
-    shortfall = (costs - costs[order[0]]) / (abs(costs[order[0]]) + 1e-300)
+    shortfall = (costs - costs[order[0]]) / (np.maximum(abs(costs), abs(costs[order[0]])) + 1e-300)
     same_constraints = np.array([f.signature.constraints == signature.constraints for f in read])
     facts = [
         *(-np.log(1.001 - alike[owners].T) / 4),
@@ -91,7 +93,7 @@ def recall(problem: Problem, bank: Bank, signature: Signature | None = None) -> 
         broken > 0,
         np.sqrt(broken),
         np.log1p(violation) / 2,
-        np.arcsinh(np.clip(shortfall, -1, 1) * 200) / 4,
+        np.arcsinh(200 * shortfall) / 4,
     ]
     holds = (broken[order] == 0).tolist()
     return Recalled(bank, signature, read, votes[order], holds, np.array(facts, np.float32).T[order])
