@@ -4,11 +4,13 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import islice
+from typing import cast
 
 import numpy as np
 from scipy.special import expit
 
 from solver.exact import provers
+from solver.exact.proofs import TreeProof
 from solver.guide import Guide, Hints, Lessons
 from solver.options import Options
 from solver.pool import Pool
@@ -50,7 +52,9 @@ def _arms(commons: Commons, propose: Callable[[], Guide] | None, hints: Hints) -
     rng = np.random.default_rng(board.pool.options.seed)
     favourites, others = kinds_for(commons.problem)
     fresh = {name: Runs(commons, KINDS[name], rng.spawn(1)[0], warm=False) for name in favourites + others}
-    shares = Shares(commons, favourites, {name: runs.results for name, runs in fresh.items()}, hints.paid)
+    proofs = provers(board, commons.stop)
+    tree = cast(TreeProof, proofs["tree"])
+    shares = Shares(commons, tree, favourites, {name: runs.results for name, runs in fresh.items()}, hints.paid)
     setup = SETUP * commons.pass_work
 
     def arm(name: str, steps: Iterable[int], share: Callable[[Arm], float], setup: float = setup) -> Arm:
@@ -72,13 +76,16 @@ def _arms(commons: Commons, propose: Callable[[], Guide] | None, hints: Hints) -
         )
     if board.pool.options.samples > 1:
         yield arm("variety", variety(commons, [KINDS[name] for name in favourites], rng.spawn(1)[0]), shares.variety)
-    for name, prover in provers(board, commons.stop).items():
-        yield arm(name, _prove(commons, prover), shares.prover)
+    for name, prover in proofs.items():
+        yield arm(name, _prove(commons, prover), shares.prover, setup + 5e6 * (name == "highs"))
 
 
 def _prove(commons: Commons, prover: Searcher) -> Iterator[int]:
     with closing(prover):
+        followed = None
         while not prover.finished:
+            if isinstance(prover, TreeProof) and commons.informed and followed is None:
+                prover.follow(followed := commons.learnt_belief.guide.scores)
             work = prover.step(SLICE)
             commons.adopt()
             yield work

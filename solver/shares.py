@@ -3,17 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from solver.exact.proofs import TreeProof
 from solver.schedule import Arm
 from solver.search.commons import ROUGH, Commons
 from solver.stop import WORK_A_SECOND
 
 BEHIND = 0.25  # what a kind of walk keeps of its share for each kind that beats it
+FIRST_TRIAL = 3e7  # work in which the tree, given a good incumbent, proves most of what it ever will
 LEAST = 0.02  # so that a loser can come back
 
 
 @dataclass(frozen=True)
 class Shares:
     commons: Commons
+    tree: TreeProof
     favourites: Sequence[str]  # the kinds of walk that the rows call for
     results: Mapping[str, list[float]]  # of each kind's runs; the same place in two lists means the same work
     paid: Mapping[str, float]  # in earlier solves of like problems
@@ -67,16 +70,26 @@ class Shares:
         return (0.2 + 6 * self.commons.stop.progress) * bool(self.commons.elite)
 
     def prover(self, arm: Arm) -> float:
-        """Runs that keep ending on the incumbent's cost suggest that only the proof is missing."""
         problem = self.commons.problem
         if arm.name == "tree":
-            fit = 1 / (1 + problem.m * (problem.n + 20 * problem.m) / 300_000)  # its simplex is dense
-        else:
+            size = problem.m * (problem.n + 4 * problem.m)  # its simplex is dense
+            trial = 10 / (1 + (size / 300_000) ** 2) / (1 + (arm.spent / FIRST_TRIAL) ** 3)
+            return 8.0 if self._tree_will_finish else trial + self._urge(arm) / (1 + size / 200_000)
+        if arm.name == "highs":
             fit = 2 / (1 + problem.A.nnz / (30_000 if self.specialised else 300_000) / (1 + 10 * self._long))
-        urge = (0.08 + 0.4 * self._stagnation**2 if self.specialised else 1.0) + min(
-            self.commons.confirmations, 4
-        ) ** 2 / 2
-        return fit * urge * (1 + self._streak(arm))
+            return fit * self._urge(arm) * (0.1 if self._tree_will_finish else 1.0)
+        return 8.0  # the others are offered only where they are sure to be quick
+
+    def _urge(self, arm: Arm) -> float:
+        """To prove. Runs that keep ending on the incumbent's cost suggest that only the proof is missing."""
+        urge = 0.08 + 0.4 * self._stagnation**2 if self.specialised else 1.0
+        return (urge + min(self.commons.confirmations, 4) ** 2 / 4) * (1 + self._streak(arm))
+
+    @property
+    def _tree_will_finish(self) -> bool:
+        """Likely, in the time left and in not much more than has gone by."""
+        stop = self.commons.stop
+        return stop.share_of(self.tree.work_left) < 1.5 * (1 - stop.progress) and self.tree.work_left < 10 * stop.work
 
     @property
     def _long(self) -> float:

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,11 +48,18 @@ class Commons:
 
     @property
     def belief(self) -> Belief:
-        belief = self.relaxed or self.proposed
+        belief = self.relaxed if self.relaxed_error < ROUGH else self.proposed or self.relaxed
         if belief is None:
             c = self.problem.c
             return Belief(Guide(-c / (np.abs(c).max(initial=0) or 1.0), np.zeros(self.problem.m)), len(c), len(c))
         return belief
+
+    @property
+    def learnt_belief(self) -> Belief:
+        """The network's scores, which rank the variables better. The relaxation has the truer prices, once it has any."""
+        if self.proposed is None or self.relaxed is None or self.relaxed_error > ROUGH:
+            return self.proposed or self.belief
+        return replace(self.relaxed, guide=Guide(self.proposed.guide.scores, self.relaxed.guide.prices))
 
     @property
     def informed(self) -> bool:

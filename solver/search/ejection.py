@@ -29,9 +29,11 @@ from solver.search.arrays import (
     widen,
 )
 from solver.search.scores import is_broken
+from solver.search.soft import ending_of
 from solver.search.structure import clique_rows
 
 SCAN = 64  # the most entries of a row that one step of a chain looks at
+LEAST_RISE = 6  # of the logarithm of a weight, if its row stays broken for a whole run
 STEP_WORK = 4000  # after which a step of a chain tries no more moves
 BROKEN, EMPTY, FLIPS, TOUCHED, WORK, UPHILL, NEXT = range(7)  # the places in `State.counts`
 COST, LINEAR, PENALTY = range(3)  # the places in `State.sums`; the last two are changes since the move began
@@ -118,7 +120,7 @@ class Ejection:
             np.full(members.shape[0], -1, np.int32),
             np.zeros(soft.m),
             settings.weight * (typical + floor) / self._model.soft.largest,
-            np.where(needed[hard], 3 * self._heat, 0.0),
+            np.where(needed[hard], 3 * self._heat + (100 * floor if members.nnz <= n else 0), 0.0),
             np.zeros(n),
             np.zeros(7, np.int32),
             np.zeros(3),
@@ -129,7 +131,7 @@ class Ejection:
             np.zeros(soft.m, np.int32),
             np.full(soft.m, np.nan),
         )
-        self._sweeps_priced = 0.0
+        self._sweeps = self._sweeps_priced = 0.0
         self.best = record(n)
         _begin(self._model, self._state, self._journal, x, self.best)
         self._price()
@@ -137,17 +139,19 @@ class Ejection:
     def advance(self, progress: float, work: int) -> int:
         settings, state = self._settings, self._state
         fall = settings.first_fall * (settings.last_fall / settings.first_fall) ** progress
-        ending = min(1.0, 20 * (1 - progress) + 0.02)  # the last twentieth cools and tightens
-        heat, rise = self._heat * ending, settings.rise / ending
-        rules = Rules(heat, rise, settings.rise * fall * ending, round(settings.depth), settings.hope * heat)
+        ending = ending_of(progress, self._sweeps)
+        pace = max(settings.rise, min(LEAST_RISE * progress / (self._sweeps + 1), 0.3))
+        heat, rise = self._heat * ending, pace / ending
+        rules = Rules(heat, rise, pace * fall * ending, round(settings.depth), settings.hope * heat)
         state.counts[WORK] = state.counts[UPHILL] = 0
         sweeps = _anneal(self._model, state, self._journal, rules, work, self._seed, self.best) / len(state.x)
+        self._sweeps += sweeps
         self._sweeps_priced += sweeps
         if self._sweeps_priced >= 16 and self._model.needed.any():
             state.bonus[:] *= (1 - rules.fall) ** min(self._sweeps_priced, 64)
             self._price()
             self._sweeps_priced = 0
-        if progress < 0.95:
+        if ending == 1:
             rate = settings.hot * (settings.cold / settings.hot) ** progress
             wanted = rate * sweeps * max(np.count_nonzero(state.x), 1)
             change = ((wanted + 5) / (int(state.counts[UPHILL]) + 5)) ** 0.25

@@ -68,7 +68,8 @@ class Runs:
 
     def _begin(self, warm: bool, length: float) -> tuple[Part, Walk | None]:
         commons, rng = self._commons, self._rng
-        belief, problem, incumbent = commons.belief, commons.problem, commons.incumbent
+        problem, incumbent = commons.problem, commons.incumbent
+        belief = commons.belief if rng.random() < (0.5 if self._warm else 0.2) else commons.learnt_belief
         scores = belief.guide.scores * rng.lognormal(0, 0.3, problem.n) + 1e-6 * rng.normal(size=problem.n)
         x: Bits = incumbent if warm and incumbent is not None else (scores > 0).astype(np.int8)
         free = self._kind.core(

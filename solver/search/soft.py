@@ -75,14 +75,20 @@ class Soft:
         settings = self._settings
         heat = settings.hot * (settings.cold / settings.hot) ** progress
         fall = settings.first_fall * (settings.last_fall / settings.first_fall) ** progress
-        # The end cools and tightens until no row is broken, which takes some sweeps however few there are in all.
-        sweeps = self._visits / len(self._point.x) + 1
-        ending = min(1.0, (1 - progress) / min(max(ENDING_SWEEPS * progress / sweeps, 0.05), 0.5) + 0.02)
+        ending = ending_of(progress, self._visits / len(self._point.x))
         rise, stiffen = settings.rise / ending, settings.stiffen / ending
         rules = self._rules._replace(heat=heat * ending, rise=rise, stiffen=stiffen, fall=fall * ending**2)
         self._point.sums[WORK] = 0
         self._visits = _anneal(self._model, self._point, rules, self._visits, work, self._seed, self.best)
         return int(self._point.sums[WORK])
+
+
+def ending_of(progress: float, sweeps: float) -> float:
+    """A factor that falls from 1 to nearly 0 at the end of a run, to cool it and tighten it until no row is broken.
+
+    That takes some sweeps however few there are in all, so it is a twentieth of a long run and half of a short one.
+    """
+    return min(1.0, (1 - progress) / min(max(ENDING_SWEEPS * progress / (sweeps + 1), 0.05), 0.5) + 0.02)
 
 
 @hot
