@@ -56,7 +56,7 @@ class Commons:
 
     @property
     def learnt_belief(self) -> Belief:
-        """The network's scores, which rank the variables better. The relaxation has the truer prices, once it has any."""
+        """The network's scores, which rank the variables better, with the relaxation's prices once it has any."""
         if self.proposed is None or self.relaxed is None or self.relaxed_error > ROUGH:
             return self.proposed or self.belief
         return replace(self.relaxed, guide=Guide(self.proposed.guide.scores, self.relaxed.guide.prices))
