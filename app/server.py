@@ -60,7 +60,7 @@ def serve(settings: Settings, host: str, port: int, forks: ForkServer) -> None:
     database = Database(settings.database_url)
     database.migrate()
     _make_first_key(database, settings, settings.published_host or listener.getsockname()[0])
-    log.info("loading the kernels; the first start compiles them, which takes a few minutes")
+    log.info("loading the kernels; the first start compiles them, which takes about a minute")
     server = Server(Service(settings, database, forks))
     load_kernels(INSTANT)
     forks.wait()

@@ -21,7 +21,7 @@ from solver.stop import Stop
 
 SHOWN = 20  # of the variables that are 1
 SLOW_SECONDS = 5  # kernels that are in the cache load sooner
-SLOW_NOTICE = "Loading the kernels. The first run compiles them, which takes a few minutes."
+SLOW_NOTICE = "Loading the kernels. The first run compiles them, which takes about a minute."
 
 
 def solve(path: Path, options: dict[str, Any], as_json: bool) -> None:

@@ -19,6 +19,7 @@ from app.processes.session import Session
 
 WARM_PROCESSES = 2  # more are forked, and then kept, when a crowd comes
 SHORT_SOLVE_SECONDS = 0.1  # a solve that has run this long is unlikely to end soon, so nobody waits for it
+FORK_SECONDS = 2.0  # a fork takes milliseconds, unless the fork server itself has died
 WIND_UP_SECONDS = 1.0  # from being cancelled to being killed
 
 
@@ -54,7 +55,7 @@ class Solvers:
         process = None
         try:
             self._idle = [idle for idle in self._idle if idle.alive]
-            process = self._idle.pop() if self._idle else await Process.fork(self._forks)
+            process = self._idle.pop() if self._idle else await self._fork_promptly()
             self._leased.add(process)
             yield process
         finally:
@@ -104,6 +105,12 @@ class Solvers:
         self._taken[place] = time.monotonic()
         metrics.SOLVES_RUNNING.set(len(self._taken))
         return place
+
+    async def _fork_promptly(self) -> Process:
+        try:
+            return await asyncio.wait_for(Process.fork(self._forks), FORK_SECONDS)
+        except TimeoutError:
+            raise Unavailable("the solver processes are starting again; try again shortly") from None
 
     async def _wind_up(self, place: int, process: Process) -> None:
         process.cancel()
