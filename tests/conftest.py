@@ -7,8 +7,8 @@ import httpx
 import pytest
 
 from app.store.database import Database
+from benchmarks.postgres import Postgres, find_programs
 from benchmarks.server import Server
-from tests.postgres import Postgres, find_programs
 
 
 @pytest.fixture(scope="session")

@@ -15,10 +15,12 @@ from sqlalchemy import Connection
 from app.errors import Conflict
 from app.jobs.views import Progress, RetrainResult
 from app.jobs.work import Work, persistently
+from app.logs import log
 from app.memory.scribe import BankId
 from app.parsing import NAMESPACE_PATTERN
 from app.parsing.fields import DAY, MAX_COUNT, Fields
 from app.parsing.members import decode_values, split_body
+from app.processes.process import Process
 from app.processes.session import Session
 from app.service import Service
 from app.settings import Settings
@@ -58,19 +60,20 @@ async def order_retrain(service: Service, tenant: str, body: bytes) -> Order:
 
 
 class Retraining(Work):
-    async def run(self, request: bytes) -> None:
+    async def run(self, process: Process, request: bytes) -> None:
         job, settings, asked = self.job, self.service.settings, RetrainBody.model_validate_json(request)
         seed = random.getrandbits(31) if asked.seed is None else asked.seed
         bank_id = job.namespace_id, asked.model
-        retrained = await self.process.call(_retrain, settings, bank_id, seed, self.started, job.time_limit)
+        retrained = await process.call(_retrain, settings, bank_id, seed, self.started, job.time_limit)
         if retrained is None:
             return
         candidate, result = retrained
         conclude = partial(_conclude, settings, job.tenant, job.ticket, self.report(), candidate, result)
         await persistently(self.service.memory.activate, job.tenant, job.namespace, asked.model, candidate, conclude)
+        log.info("retrain concluded", extra={"fields": {"better": result.promoted, "checkpoint": candidate.id}})
 
     def report(self) -> Report:
-        return Report(asdict(replace(self.process.progress or Progress(), seconds=round(self.elapsed, 3))))
+        return Report(asdict(replace(self.latest or Progress(), seconds=round(self.elapsed, 3))))
 
 
 def _conclude(
@@ -126,7 +129,7 @@ def _retrain(
     if retrained is None:
         return None
     progress("comparing", 1, 1)
-    candidate = retrained.candidate
+    candidate = replace(retrained.candidate)  # without its torch modules, which the receiver would have to import
     return candidate, RetrainResult(checkpoint=candidate.id, previous=snapshot.checkpoint.id, **retrained.report())
 
 

@@ -1,7 +1,6 @@
 """Running the jobs that this process takes from the queues."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
@@ -15,11 +14,10 @@ from app.jobs.work import Work, persistently
 from app.logs import log, request_id
 from app.processes.solvers import WIND_UP_SECONDS
 from app.service import Service
-from app.store.jobs import Kind, Report, State, claim_job, end_job, read_request, save_report
+from app.store.jobs import Kind, Report, State, claim_job, end_job, save_report
 from solver.problem import BadInput
 
 WORK: dict[Kind, type[Work]] = {"solve": Solving, "retrain": Retraining}
-NICENESS = 15  # a job gets about 3% of a CPU that a request wants too
 BEAT_SECONDS = 0.5
 OVERDUE_SECONDS = 60  # past its time limit, after which a job's process is taken to hang
 FREED_SECONDS = 0.02  # from the end of a try until DBOS counts its place as free
@@ -76,17 +74,16 @@ class Runner:
 
     async def _try(self, job: Any) -> None:
         threads = max(1, self._service.solvers.cpus // len(self._tries))
-        async with self._service.solvers.aside(NICENESS) as process:
-            work = WORK[job.kind](self._service, job, process, threads)
-            working = asyncio.create_task(self._work(work))
-            try:
-                interruption = await self._watch(work, working)
-                if interruption:
-                    process.cancel()
-                    await asyncio.wait([working], timeout=WIND_UP_SECONDS)
-                error = working.exception() if working.done() else None
-            finally:
-                working.cancel()
+        work = WORK[job.kind](self._service, job, threads)
+        working = asyncio.create_task(work.do())
+        try:
+            interruption = await self._watch(work, working)
+            if interruption and work.process and not working.done():
+                work.process.cancel()
+                await asyncio.wait([working], timeout=WIND_UP_SECONDS)
+            error = working.exception() if working.done() else None
+        finally:
+            working.cancel()  # which kills its process
         report = work.report()
         if interruption == "cancelled":
             await self._end(work, "cancelled", report)
@@ -97,10 +94,6 @@ class Runner:
         else:
             log.warning("job handed back", exc_info=error, extra={"fields": {"cause": interruption or "failure"}})
             await persistently(self._run, self._tickets.release, job.ticket, report, interruption != "shutdown")
-
-    async def _work(self, work: Work) -> None:
-        if request := await persistently(self._run, read_request, work.job.id):
-            await work.run(request)
 
     async def _watch(self, work: Work, working: asyncio.Task[None]) -> str | None:
         """Save the work's reports until it is done, or until there is a reason to interrupt it."""
@@ -122,5 +115,4 @@ class Runner:
     async def _end(self, work: Work, state: State, report: Report | None, error: str | None = None) -> None:
         if await persistently(self._run, end_job, work.job.ticket, state, report, error):
             work.ended()
-        seconds = round(time.time() - work.job.started_at, 3)
-        log.info("job left", extra={"fields": {"as": state, "seconds": seconds}})
+            log.info("job ended", extra={"fields": {"state": state, "seconds": round(work.elapsed, 3)}})

@@ -12,6 +12,7 @@ from app.jobs.work import Work, persistently
 from app.memory.backlog import Lesson
 from app.memory.recollection import core_of
 from app.parsing import RequestLimits
+from app.processes.process import Process
 from app.processes.session import Session
 from app.service import Service
 from app.store.jobs import Order, Report, read_result
@@ -44,8 +45,8 @@ class Solving(Work):
     outcome: Outcome | None = None
     lesson: Lesson | None = None
 
-    async def run(self, request: bytes) -> None:
-        service, job, process = self.service, self.job, self.process
+    async def run(self, process: Process, request: bytes) -> None:
+        service, job = self.service, self.job
         submission = await asyncio.to_thread(Submission.from_bytes, request)
         heading = await process.call(tasks.read, submission, service.settings.limits)
         namespace = await persistently(service.database.run, find_namespace, job.tenant, job.namespace)
@@ -59,7 +60,7 @@ class Solving(Work):
             self.lesson = Lesson(bank_id, submission, lambda: fragment, parcel.retrained_id, instant=False)
 
     def report(self) -> Report | None:
-        outcome = self.outcome or self.process.progress
+        outcome = self.outcome or self.latest
         if outcome is None:
             return None
         best = msgspec.json.decode(outcome.reply, type=Progress)  # the fields that the two share

@@ -11,10 +11,11 @@ from typing import Any, TypeVar
 from app.errors import Unavailable
 from app.processes.process import Process
 from app.service import Service
-from app.store.jobs import Report
+from app.store.jobs import Report, read_request
 
 T = TypeVar("T")
 
+NICENESS = 15  # a job gets about 3% of a CPU that a request wants too
 RETRY_SECONDS = 0.5
 
 
@@ -24,16 +25,26 @@ class Work(ABC):
 
     service: Service
     job: Any  # its row
-    process: Process
     threads: int
+    process: Process | None = None  # once it has been forked
     started: float = field(default_factory=time.monotonic)  # the time limit runs from here
 
     @property
     def elapsed(self) -> float:
         return time.monotonic() - self.started
 
+    @property
+    def latest(self) -> Any:
+        """What the process has reported last, if anything."""
+        return self.process and self.process.progress
+
+    async def do(self) -> None:
+        if request := await persistently(self.service.database.run, read_request, self.job.id):
+            async with self.service.solvers.aside(NICENESS) as self.process:
+                await self.run(self.process, request)
+
     @abstractmethod
-    async def run(self, request: bytes) -> None:
+    async def run(self, process: Process, request: bytes) -> None:
         """Do the job. After `process.cancel()`, return soon."""
 
     @abstractmethod

@@ -102,7 +102,7 @@ def read_request(connection: Connection, job_id: str) -> bytes | None:
 
 
 def read_result(connection: Connection, job_id: str) -> bytes | None:
-    data = connection.scalar(select(job_results.c.data).filter_by(job_id=job_id))
+    data: bytes | None = connection.scalar(select(job_results.c.data).filter_by(job_id=job_id))
     return None if data is None else zstandard.decompress(data)
 
 

@@ -17,7 +17,7 @@ from app.errors import Unauthorized
 from app.store import keys
 from app.store.database import Database
 from benchmarks.server import LTMN, Server
-from tests.serving import TINY, eventually, hard, metric, solve
+from tests.serving import TINY, easy, eventually, hard, job_when, metric, solve, submit
 
 OPEN = {"/", "/health", "/ready"}
 BODY_LIMIT = 200_000
@@ -137,6 +137,23 @@ def test_a_tenant_gets_nothing_of_anothers(tenant):
     assert solve(other, body)["memory"] == {"slots_read": 0, "repeat": False}
     assert other.delete("/memory/plans").status_code == 204
     assert owner.get("/memory/plans").json() == before
+
+
+def test_a_tenant_gets_nothing_of_anothers_jobs_and_checkpoints(tenant):
+    owner, other, key = tenant(), tenant(), {"Idempotency-Key": "first"}
+    for seed in range(20):
+        solve(owner, easy(seed, namespace="plans", time_limit=30))
+    retrain = job_when(owner, submit(owner, {"namespace": "plans", "time_limit": 0.5}, "/retrain"))
+    running = submit(owner, hard(namespace="plans", time_limit=600), headers=key)
+    before = owner.get("/checkpoints").json()
+    for name in retrain["id"], running.removeprefix("/jobs/"), retrain["result"]["checkpoint"]:
+        assert {status for (_, path), status in walk(other, name).items() if "{" in path} == {404}
+    assert (other.get("/jobs").json()["jobs"], other.get("/checkpoints").json()["checkpoints"]) == ([], [])
+    assert other.get("/checkpoints", params={"namespace": "plans"}).status_code == 404
+    assert "there are 0" in other.post("/retrain", json={"namespace": "plans"}).text
+    assert submit(other, TINY, headers=key) != running
+    assert (owner.get(running).json()["ended_at"], owner.get("/checkpoints").json()) == (None, before)
+    owner.delete("/memory/plans")
 
 
 def test_a_tenant_has_a_limited_number_of_namespaces(tenant):

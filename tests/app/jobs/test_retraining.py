@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 
 from app.store.checkpoints import store_checkpoint
@@ -89,6 +90,7 @@ def test_a_better_candidate_is_promoted_and_can_be_rolled_back(server, client, n
     assert held_out["candidate"]["sample"] < held_out["active"]["sample"]
     assert (held_out["problems"], held_out["cbc"] >= 0) == (10, True)
     candidate = result["checkpoint"]
+    assert not any("libtorch" in part.path for part in psutil.Process(server.process.pid).memory_maps())
     eventually(lambda: active(client, namespace) == candidate)
     assert listed(client, namespace) == [(candidate, True), (useless, False), (original, False)]
     assert active(client, "default") == original
