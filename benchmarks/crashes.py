@@ -1,5 +1,7 @@
 """Jobs on two replicas and two workers, while those are killed with -9 at random and PostgreSQL is restarted.
 
+Each one killed is replaced, and the next of its role is not killed until that replacement is ready.
+
 python -m benchmarks.crashes [JOBS] [SEED]
 """
 
@@ -29,7 +31,7 @@ from solver.problem import Problem
 Victim = Role | Literal["database"]
 
 CRASHES: Counter[Victim] = Counter({"worker": 5, "api": 3, "database": 2})
-PAUSE_SECONDS = 4.0, 10.0  # between two crashes
+PAUSE_SECONDS = 3.0, 9.0  # between two crashes
 OUTAGE_SECONDS = 2
 JOB_SECONDS = 1.0
 LAST_JOB_SECONDS = 120
@@ -87,6 +89,8 @@ def _crash(cluster: Cluster, postgres: Postgres, victim: Victim, rng: random.Ran
         time.sleep(OUTAGE_SECONDS)
         postgres.start()
     else:
+        for server in cluster.living(victim):  # so that one is left to take over
+            server.wait()
         cluster.kill(rng.choice(cluster.living(victim)))
         cluster.add(victim)
 

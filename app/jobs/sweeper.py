@@ -47,8 +47,7 @@ class Sweeper:
         self._since = {sign: self._since.get(sign, now) for sign in zip(taken, map(beats.get, taken), strict=True)}
         silent = [key for (key, _), since in self._since.items() if now - since >= self._settings.take_over_seconds]
         for ticket in beats.keys() & silent:
-            log.warning("a worker has gone silent, and its job is taken from it")
-            await run(self._tickets.release, ticket, None, failed=True)
+            await run(self._tickets.take_over, ticket)
         if silent:
             await run(self._tickets.discard, silent)
         await run(expire_jobs, self._settings.keep_jobs_days)

@@ -11,12 +11,14 @@ from typing import Any
 from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, EnqueueOptions, error
 from sqlalchemy import Connection
 
+from app.logs import log
 from app.store.database import Database
 from app.store.jobs import Kind, Report, release_job
 
 APPLICATION, WORKFLOW = "ltmn", "try_job"
 VERSION = "1"  # DBOS would otherwise leave the tickets of one release to workers of that release
-AGAIN, NEW = 1, 2  # priorities: a job that is taken over goes first
+AGAIN, NEW = 1, 2  # priorities: a job that has begun goes first
+ORPHANS = "orphans"  # a queue beside those of the two kinds, so that a dead worker's jobs wait for no others
 TAKEN = ["PENDING", "SUCCESS", "ERROR"]
 POLL_SECONDS, IDLE_POLL_SECONDS = 0.2, 1.0
 
@@ -42,10 +44,10 @@ class Tickets:
         """Make DBOS's own tables. Any number of processes may do so at once."""
         DBOS.migrate(self._database.url.render_as_string(hide_password=False))
 
-    def issue(self, connection: Connection, job: Any, priority: int = NEW) -> None:
+    def issue(self, connection: Connection, job: Any, priority: int = NEW, queue: str | None = None) -> None:
         """Queue a job's ticket, in the transaction that wrote it. Tenants take turns."""
         options = EnqueueOptions(
-            queue_name=job.kind,
+            queue_name=queue or job.kind,
             queue_partition_key=job.tenant,
             priority=priority,
             workflow_name=WORKFLOW,
@@ -58,6 +60,12 @@ class Tickets:
         """End a try that did not finish, and queue the next if there is to be one."""
         if job := release_job(connection, ticket, report, failed):
             self.issue(connection, job, AGAIN)
+
+    def take_over(self, connection: Connection, ticket: str) -> None:
+        """As `release`, for a worker that has gone silent."""
+        if job := release_job(connection, ticket, None, failed=True):
+            log.warning("a silent worker's job is queued again", extra={"fields": {"job": job.id}})
+            self.issue(connection, job, queue=ORPHANS)
 
     def taken(self, _: Connection) -> list[str]:
         """Those that have left the queue, whether or not their workers are still at them."""
@@ -76,9 +84,10 @@ class Tickets:
     def listen(self, work: Callable[[str], None], solves_at_once: int) -> None:
         """Have threads of this process call `work` with each ticket that it takes, until `stop_listening`."""
         soon = IDLE_POLL_SECONDS if self._database.is_sqlite else POLL_SECONDS  # a lone server wakes its own queues
-        for kind, at_once, seconds in ("solve", solves_at_once, soon), ("retrain", 1, IDLE_POLL_SECONDS):
+        for queue, at_once in {"solve": solves_at_once, "retrain": 1, ORPHANS: solves_at_once + 1}.items():
+            seconds = soon if queue == "solve" else IDLE_POLL_SECONDS
             self._client.register_queue(
-                kind, worker_concurrency=at_once, partition_worker_concurrency=at_once, polling_interval_sec=seconds
+                queue, worker_concurrency=at_once, partition_worker_concurrency=at_once, polling_interval_sec=seconds
             )
         config = DBOSConfig(
             name=APPLICATION,

@@ -26,11 +26,12 @@ from tests.serving import TINY, easy, eventually, hard, has_a_solution, job_when
 WITH_DEFAULTS = re.sub(r"\$\{\w+:-([^}]*)\}", r"\1", (ROOT / "docker-compose.yml").read_text()).replace("$$", "$")
 SERVICES = yaml.safe_load(WITH_DEFAULTS)["services"]
 TAKE_OVER_SECONDS = 3
+FOR_THE_TESTS = {"take_over_seconds": TAKE_OVER_SECONDS, "jobs_at_once": 1, "cpus": 1}
 
 
 @pytest.fixture(scope="module")
 def cluster(postgres, tmp_path_factory):
-    """Only what a container would keep apart is changed: the socket, the database, the port and the health file."""
+    """What containers would keep apart is changed too: the socket, the database, the port and the health file."""
     folder, name = tmp_path_factory.mktemp("cluster"), postgres.new_database().rpartition("/")[2]
 
     def start(role):
@@ -43,7 +44,7 @@ def cluster(postgres, tmp_path_factory):
             command += ["--host", "127.0.0.1", "--port", "0"]
         else:
             settings["LTMN_HEALTH_FILE"] = folder / uuid.uuid4().hex
-        return Server(folder, command=command, database_url=url, take_over_seconds=TAKE_OVER_SECONDS, **settings)
+        return Server(folder, command=command, database_url=url, **FOR_THE_TESTS, **settings)
 
     started = Cluster(start)
     yield started
@@ -149,10 +150,13 @@ def test_a_job_that_always_kills_its_worker_is_taken_over_from_its_best_and_fail
     client, seen = replicas[0], []
     cluster.add("worker")
     path = submit(client, hard(time_limit=600, memory="off"))
+    job_when(client, path, has_a_solution)
+    for _ in range(2):  # the other workers are full
+        submit(client, hard(time_limit=600, memory="off"))
     for failures in range(3):
         spent = seen[-1]["seconds"] if seen else 0
         job_when(client, path, lambda job: has_a_solution(job) and job["result"]["seconds"] > spent)  # noqa: B023
-        cluster.kill(cluster.logged("job begun")[-1][0])
+        cluster.kill([worker for worker, line in cluster.logged("job begun") if line["request_id"] in path][-1])
         seen.append(job_when(client, path, lambda job: job["failures"] > failures)["result"])  # noqa: B023
     job = client.get(path).json()
     assert (job["state"], job["failures"]) == ("failed", 3)
