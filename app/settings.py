@@ -57,7 +57,7 @@ class Settings(BaseSettings):
     keep_jobs_days: NonNegativeFloat = 7
 
     jobs_at_once: PositiveInt = 2
-    take_over_seconds: float = Field(default=10, ge=2)
+    take_over_seconds: float = Field(default=8, ge=2)
     health_file: Path | None = None
 
     @cached_property

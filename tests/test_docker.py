@@ -1,6 +1,7 @@
 """The container files, checked without an engine. `tests/app/jobs/test_cluster.py` runs their commands."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -58,3 +59,8 @@ def test_the_image_gets_all_of_the_wheel_and_the_torch_that_it_asks_for():
     assert needed <= {line[1:] for line in (ROOT / ".dockerignore").read_text().splitlines() if line.startswith("!")}
     (torch,) = [needs for needs in project["project"]["dependencies"] if needs.startswith("torch")]
     assert f"/whl/cpu {torch}\n" in DOCKERFILE.read_text()
+
+
+def test_the_step_that_compiles_the_kernels_runs():
+    (code,) = re.findall(r'^RUN python -c "(.*)"$', DOCKERFILE.read_text(), re.MULTILINE)
+    subprocess.run([sys.executable, "-P", "-c", code], env=environment(), check=True)
