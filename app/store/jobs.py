@@ -102,8 +102,8 @@ def read_request(connection: Connection, job_id: str) -> bytes | None:
 
 
 def read_result(connection: Connection, job_id: str) -> bytes | None:
-    data: bytes | None = connection.scalar(select(job_results.c.data).filter_by(job_id=job_id))
-    return None if data is None else zstandard.decompress(data)
+    data = connection.scalar(select(job_results.c.data).filter_by(job_id=job_id))
+    return None if data is None else bytes(zstandard.decompress(data))
 
 
 def claim_job(connection: Connection, ticket: str) -> Any:
