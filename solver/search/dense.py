@@ -28,6 +28,7 @@ from solver.search.arrays import (
 
 LANES = 16  # rows are padded to a multiple of this, so that no loop has a scalar tail
 BLOCK = 32  # partners that a swap judges at once
+SHORT_RUN = 3000
 VISITED = 1 << 15  # points that the tabu walk remembers
 ZERO = np.float32(0)
 
@@ -71,12 +72,13 @@ class Pull(NamedTuple):
 class AnnealSettings:
     """Tuned on the mean gap of dense problems of several shapes. Heat is in units of the prices' norm."""
 
-    hot: float = 0.4
-    cold: float = 0.06
-    weight: float = 0.65
-    rise: float = 0.035
-    first_fall: float = 0.23
-    last_fall: float = 0.03
+    hot: float = 0.55
+    cold: float = 0.04
+    weight: float = 0.55
+    rise: float = 0.09  # in a run of SHORT_RUN sweeps; longer ones do better with less
+    first_fall: float = 0.15
+    last_broken: float = 4.0  # about how many rows are broken at a time, at the end
+    ending: float = 0.13
     trust: float = 0.5  # the share of each price that the margins carry; the costs carry the rest
 
 
@@ -125,16 +127,21 @@ class Anneal(DenseWalk):
     ) -> None:
         super().__init__(problem, prices, x, settings.weight, settings.trust, LANES)
         self._settings, self._seed = settings, seed_from(rng)
+        self._sweeps = 0
         self._sweep_work = problem.n * (len(self.table.upper) + 64) // 20
 
     def advance(self, progress: float, work: int) -> int:
         settings, sweeps = self._settings, max(1, work // self._sweep_work)
+        self._sweeps += sweeps
         heat = self.price_norm * settings.hot * (settings.cold / settings.hot) ** progress
-        fall = settings.first_fall * (settings.last_fall / settings.first_fall) ** progress
+        # Rows are broken for a share `fall` of the time that they are leant on, and must end by all holding at once.
+        last_fall = min(settings.last_broken / self.price_norm**2, settings.first_fall)
+        fall = settings.first_fall * (last_fall / settings.first_fall) ** progress
+        rise = min(settings.rise * (SHORT_RUN * max(progress, 0.05) / self._sweeps) ** 0.75, 0.12)
         # Near the end, a run that has seen no feasible point gives up ever more of its objective to find one.
-        urgency = 1.0 if self.best.cost[0] < np.inf else min(1.0, 8 * (1 - progress) + 0.01)
-        pull = Pull(settings.weight / urgency, settings.rise, fall * urgency)
-        _anneal(self.table, self.state, pull, heat / urgency, sweeps, self._seed, self.best)
+        urgency = 1.0 if self.best.cost[0] < np.inf else min(1.0, (1 - progress) / settings.ending + 0.05)
+        pull = Pull(settings.weight / urgency**0.5, rise / urgency**0.5, fall * urgency**2)
+        _anneal(self.table, self.state, pull, heat, sweeps, self._seed, self.best)
         return sweeps * self._sweep_work
 
 

@@ -73,7 +73,7 @@ class Runs:
         scores = belief.guide.scores * rng.lognormal(0, 0.3, problem.n) + 1e-6 * rng.normal(size=problem.n)
         x: Bits = incumbent if warm and incumbent is not None else (scores > 0).astype(np.int8)
         free = self._kind.core(
-            problem, belief, scores, x, self._width * (length / 2e7) ** 0.1 * rng.lognormal(0, SPREAD)
+            problem, belief, scores, x, self._width * (length / 2e7) ** 0.06 * rng.lognormal(0, SPREAD)
         )
         part = restrict(problem, x, free)
         if not (part.possible and part.problem.n):

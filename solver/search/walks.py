@@ -79,8 +79,8 @@ def promising(times: float) -> Core:
 
 
 KINDS = {
-    "swap": Kind(SwapTabu, TabuSettings(), doubtful(42, 0.7, most=160), longest=4e7),
-    "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.5, most=100_000)),
+    "swap": Kind(SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), longest=4e7),
+    "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.3, most=100_000)),
     "descent": Kind(Weighting, WeightingSettings(pace=0.05, rows=8, scan=50, patient=True), promising(4)),
     "weighting": Kind(Weighting, WeightingSettings(), promising(2.5)),
     "stiff": Kind(Soft, SoftSettings(), promising(5)),

@@ -69,7 +69,7 @@ class Weighting:
         worth = np.abs(prices) * unit
         share = 1 - settings.priced + settings.priced * worth / worth.mean() if worth.any() else 1.0
         self._point = scored(problem, self._model, x, np.zeros(problem.m), share / unit, squared=False)
-        rate = 1 / (worth.mean() if worth.any() else 2 * np.abs(problem.c).mean() or 1.0)
+        rate = 1 / max(worth.mean() if worth.any() else 2 * np.abs(problem.c).mean(), 1e-100)
         self._history = History(1 / unit, np.full(problem.n, -1e9), members(problem.n), np.array([rate, 0.0]))
         _list_costly(self._model, self._point, self._history)
         rows, scan, rest = (max(1, round(count)) for count in (settings.rows, settings.scan, settings.rest))
