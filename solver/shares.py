@@ -23,8 +23,13 @@ class Shares:
 
     @property
     def specialised(self) -> bool:
-        """Whether the rows have a structure that some walks are made for. General methods seldom win there."""
-        return len(self.favourites) <= 2
+        """Whether the rows have a structure that some walks are made for. General methods seldom win there.
+
+        That lapses if those walks find nothing.
+        """
+        stop = self.commons.stop
+        failing = not self.commons.elite and stop.work > 1e8 + 400 * self.commons.pass_work
+        return len(self.favourites) <= 2 and not failing
 
     def relaxation(self, arm: Arm) -> float:
         rough = self.commons.relaxed_error > ROUGH / 10
