@@ -98,12 +98,13 @@ def list_jobs(
 
 
 def read_request(connection: Connection, job_id: str) -> bytes | None:
-    return connection.scalar(select(job_requests.c.data).filter_by(job_id=job_id))
+    data: bytes | None = connection.scalar(select(job_requests.c.data).filter_by(job_id=job_id))
+    return data
 
 
 def read_result(connection: Connection, job_id: str) -> bytes | None:
     data = connection.scalar(select(job_results.c.data).filter_by(job_id=job_id))
-    return None if data is None else bytes(zstandard.decompress(data))
+    return None if data is None else zstandard.decompress(data)
 
 
 def claim_job(connection: Connection, ticket: str) -> Any:
