@@ -31,6 +31,8 @@ from solver.shares import Shares
 from solver.stop import Stop
 
 CONVERGED = 1e-5  # the error of the relaxation
+FEW_VARIABLES = 80  # the tree alone usually proves so few sooner than the searchers can be set up and tried
+HEAD_START = 60_000_000  # work
 
 
 def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: Stop, threads: int) -> Lessons:
@@ -38,21 +40,32 @@ def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: S
     commons, problem = Commons(board, stop), board.problem
     for x, source in hints.starts:
         commons.offer(x, source)
-    if problem.n and problem.m:
-        arms = list(_arms(commons, propose, hints))
+    proofs = provers(board, stop)
+    if problem.n <= FEW_VARIABLES:
+        _give_head_start(proofs.get("table", proofs["tree"]), commons)
+    if problem.n and problem.m and not board.pool.settled:
+        arms = list(_arms(commons, proofs, propose, hints))
     else:
-        arms = [Arm(name, prover, lambda arm: 1.0) for name, prover in provers(board, stop).items()]
+        arms = [Arm(name, prover, lambda arm: 1.0) for name, prover in proofs.items()]
     Schedule(arms, board.pool, stop).run(1 if stop.counted else threads)
     wins = sum(arm.wins for arm in arms)
     return Lessons(commons.belief.guide.prices, {arm.name: arm.wins / wins for arm in arms if arm.wins})
 
 
-def _arms(commons: Commons, propose: Callable[[], Guide] | None, hints: Hints) -> Iterator[Arm]:
+def _give_head_start(prover: Searcher, commons: Commons) -> None:
+    stop, until = commons.stop, commons.stop.work + HEAD_START
+    while not (prover.finished or commons.board.pool.settled or stop()) and stop.work < until and stop.progress < 0.1:
+        stop.spend(prover.step(SLICE))
+    commons.adopt()
+
+
+def _arms(
+    commons: Commons, proofs: dict[str, Searcher], propose: Callable[[], Guide] | None, hints: Hints
+) -> Iterator[Arm]:
     board = commons.board
     rng = np.random.default_rng(board.pool.options.seed)
     favourites, others = kinds_for(commons.problem)
     fresh = {name: Runs(commons, KINDS[name], rng.spawn(1)[0], warm=False) for name in favourites + others}
-    proofs = provers(board, commons.stop)
     tree = cast(TreeProof, proofs["tree"])
     shares = Shares(commons, tree, favourites, {name: runs.results for name, runs in fresh.items()}, hints.paid)
     setup = SETUP * commons.pass_work

@@ -65,7 +65,7 @@ class Shares:
             return 0.0
         if self.specialised:
             return self._stagnation**2 * 0.3 * self._long if with_highs else 0.03 + 0.5 * self._streak(arm)
-        if around_guide and 3 * self.commons.belief.support > self.commons.problem.n:
+        if around_guide and self.commons.elite and 3 * self.commons.belief.support > self.commons.problem.n:
             return 0.0  # it would be the whole problem
         if with_highs:
             return 1.5 if around_guide else 0.3 + self._long + 2 * self._streak(arm)

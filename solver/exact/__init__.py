@@ -50,12 +50,10 @@ def warm_up() -> None:
     solve_at_once(Pool(problem, Options(), Stop(math.inf)))
     knapsack = Pool(Problem.build([2, 3, 4, 5], rows[-1:], upper=8, sense="max"), Options(), Stop(math.inf))
     list(prove_by_table(Board(presolve(knapsack.problem, knapsack.options, Stop(math.inf)), knapsack)))
-    tree = Tree(problem)
-    tree.relax(AT_ONCE)
-    tree.improve(AT_ONCE)
+    Tree(problem).improve(AT_ONCE)
 
 
 def warm_up_highs() -> None:
     """Start the fork server of HiGHS, unless it runs, and wait until it answers."""
-    with closing(Highs(Problem.build([1], [[1]], upper=1), relaxed=True)) as highs:
+    with closing(Highs(Problem.build([1], [[1]], upper=1))) as highs:
         highs.advance(60)

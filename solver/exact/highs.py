@@ -21,7 +21,7 @@ import numpy as np
 
 from solver.pool import Exact
 from solver.presolve.integers import free_variables, integer_costs, integer_rows, to_floats
-from solver.problem import Bits, Floats, Problem
+from solver.problem import Bits, Problem
 
 SAFE_COEFFICIENT = 1e6  # both leave a wide margin below the first false proofs of `benchmarks.safe_range`
 SAFE_COST = 1e9
@@ -64,15 +64,16 @@ SERVER = ForkServer()
 
 
 class Highs:
-    """One solve of `problem`, or of its LP if `relaxed`, for points cheaper than `cutoff`. It must be closed."""
+    """One solve of `problem`, for points cheaper than `cutoff`. It must be closed.
 
-    def __init__(
-        self, problem: Problem, cutoff: Exact = math.inf, nodes: int | None = None, relaxed: bool = False
-    ) -> None:
+    If it is only to `find` points, its own presolve is on. That is faster and sometimes wrong, so there is no bound.
+    """
+
+    def __init__(self, problem: Problem, cutoff: Exact = math.inf, find: bool = False) -> None:
+        self._find = find
         self.finished = False
         self.solved = False  # finished at an optimum, not at a limit or in failure
         self.bound: Exact = -math.inf  # no point cheaper than the cutoff costs less
-        self.relaxation: tuple[Floats, Floats] | None = None  # the LP's point, and prices signed as a `Guide`'s
         self._channel, self._lifeline = SERVER.fork()
         self._pid = 0
 
@@ -80,13 +81,10 @@ class Highs:
         costs, self._grid = integer_costs(problem.costs, SAFE_COST)
         n, m = problem.n, problem.m
         (value, index, start), lower, upper, _ = to_floats(rows, np.arange(m, dtype=np.int32), free_variables(n))
-        self._price_units = rows.lines["scale"] * (self._grid.step / self._grid.scale)
         self._limit = self._grid.limit(cutoff)
-        options: dict[str, Any] = {"solve_relaxation": relaxed}
+        options: dict[str, Any] = {"presolve": "on" if find else "off"}
         if cutoff < math.inf:
             options["objective_bound"] = self._limit + 0.5
-        if nodes is not None:
-            options["mip_max_nodes"] = nodes
         columns = costs.astype(np.float64), np.zeros(n), np.ones(n)
         model = n, m, len(value), ROW_WISE, MINIMISE, 0.0, *columns, lower, upper, start, index, value
         self._job = {"model": (*model, np.ones(n, np.int32)), "options": options, "niceness": os.nice(0)}
@@ -122,14 +120,14 @@ class Highs:
                 self._job = {}
             case "point", x:
                 points.append(x.view(np.int8))
+            case "bound", _ if self._find:
+                pass
             case "bound", bound if bound > self._limit + 0.5:
                 self.bound = math.inf
             case "bound", bound if bound > -math.inf:
                 self.bound = max(self.bound, self._grid.bound(least_integer(bound)))
             case "solved", _:
                 self.solved = True
-            case "relaxation", (x, prices):
-                self.relaxation = x.clip(0, 1), prices * self._price_units
 
     def _signal(self, number: int) -> None:
         """Its server keeps the child's id from being reused for as long as we hold the lifeline."""

@@ -21,7 +21,6 @@ BOUND_INTERVAL = 0.01  # seconds between reports of the dual bound
 OPTIONS = {
     "output_flag": False,
     "threads": 1,
-    "presolve": "off",  # it calls some feasible problems infeasible, even with small integers; ours has run already
     "mip_rel_gap": 0.0,
     "mip_abs_gap": 0.0,
     "mip_heuristic_run_feasibility_jump": False,  # our own search does its job, sooner
@@ -91,8 +90,6 @@ def _solve(client: Connection, model: tuple[Any, ...], options: dict[str, Any], 
     status, solution = highs.getModelStatus(), highs.getSolution()
     if status == highspy.HighsModelStatus.kInfeasible:
         client.send(("bound", math.inf))
-    elif status == highspy.HighsModelStatus.kOptimal and options.get("solve_relaxation"):
-        client.send(("relaxation", (np.array(solution.col_value), -np.array(solution.row_dual))))
     elif status == highspy.HighsModelStatus.kOptimal:
         client.send(("point", np.asarray(solution.col_value) > 0.5))
         client.send(("bound", highs.getInfo().mip_dual_bound))

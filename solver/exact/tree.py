@@ -7,7 +7,7 @@ import numpy as np
 from solver.check import is_feasible
 from solver.exact.branching import explore, new_search
 from solver.exact.domain import new_domain
-from solver.exact.simplex import SOLVED, new_tableaux, solve
+from solver.exact.simplex import new_tableaux
 from solver.pool import Exact, exact_cost
 from solver.presolve.integers import columns_of, free_variables, integer_costs, integer_rows
 from solver.problem import Bits, Floats, Problem
@@ -73,17 +73,6 @@ class Tree:
         self._search.order[:] = np.argsort(-np.abs(scores), kind="stable")
         self._search.wishes[:] = scores > 0
         self._search.nodes["cursor"] = 0
-
-    def relax(self, work: int) -> tuple[Floats, Floats] | None:
-        """Before any search: the LP's point and its prices, signed as a `Guide`'s.
-
-        None if the LP is too large, infeasible, above the cutoff, or unsolved after `work` (call again to go on).
-        """
-        tableaux = self._tableaux
-        if not len(tableaux.shapes) or solve(tableaux, self._domain, 0, self.work + work) != SOLVED:
-            return None
-        units = self._domain.rows.lines["scale"] * (self._grid.step / self._grid.scale)
-        return tableaux.x.clip(0, 1), tableaux.prices * units
 
     def next_point(self, work: int) -> Bits | None:
         """Search for about `work`, stopping at a feasible point, which may have come before. The cutoff stays."""

@@ -76,7 +76,7 @@ def with_tree(problem: Problem, scores: Floats, cutoff: Callable[[], float]) -> 
 
 
 def with_highs(problem: Problem, scores: Floats, cutoff: Callable[[], float]) -> Solving:
-    with closing(Highs(problem, cutoff())) as highs:
+    with closing(Highs(problem, cutoff(), find=True)) as highs:
         while not highs.finished:
             yield highs.advance(HIGHS_SLICE), int(HIGHS_SLICE * WORK_A_SECOND)
 

@@ -16,7 +16,7 @@ NEAREST = 24  # the pool's points that one walk is held away from
 
 
 def variety(commons: Commons, kinds: Sequence[Kind], rng: np.random.Generator) -> Iterator[int]:
-    """Push a doubtful variable of a pool point to its other value, and walk from there, away from the better points."""
+    """Hold a few doubtful variables of a pool point at their other values, and walk away from the better points."""
     problem, pool = commons.problem, commons.board.pool
     wanted, distance = pool.options.samples, pool.options.min_distance
     kinds = kinds if distance == 1 else [*kinds, KINDS["descent"]]
@@ -28,11 +28,11 @@ def variety(commons: Commons, kinds: Sequence[Kind], rng: np.random.Generator) -
         rivals = [commons.board.reduced.project(s.x) for s in better] if distance > 1 else []
         rivals = sorted(rivals, key=lambda rival: np.count_nonzero(rival != x))[:NEAREST]
         doubt = np.abs(belief.guide.scores) + 1e-3
-        pushed = lowest(doubt * rng.exponential(size=problem.n), 1)
+        most_pushed = distance // (2 if len(solutions) < wanted else 6) + 1
+        pushed = lowest(doubt * rng.exponential(size=problem.n), int(rng.integers(1, most_pushed + 1)))
         kind = kinds[int(rng.integers(len(kinds)))]
-        free = kind.core(problem, belief, belief.guide.scores, x, 1.0) | lowest(
-            doubt, int(distance * rng.uniform(2, 6))
-        )
+        room = lowest(doubt, int(distance * rng.uniform(2, 6)))
+        free = kind.core(problem, belief, belief.guide.scores, x, 1.0) | room
         part = restrict(problem, x ^ pushed, free & ~pushed)
         yield 100_000 + 3 * problem.A.nnz
         if part.possible and part.problem.n:
@@ -45,7 +45,7 @@ def variety(commons: Commons, kinds: Sequence[Kind], rng: np.random.Generator) -
                 commons.offer(part.whole(walk.best.x))
                 length *= 1 + 0.5 / wanted
             else:
-                length *= 1.4 if rivals else 1.02
+                length *= 1.2 if rivals else 1.02
         elif part.possible:
             commons.offer(part.held)
 

@@ -47,7 +47,7 @@ def test_a_misleading_guide_costs_time_but_not_the_optimum():
     def mislead(problem):
         return Guide(np.sign(problem.c) * 9, np.zeros(problem.m), (np.ones(problem.n, np.int8),))
 
-    problem = families.knapsack(np.random.default_rng(0), 60, 3)
+    problem = families.knapsack(np.random.default_rng(0), 100, 3)
     assert solved(problem, propose=mislead).cost == optimum(problem)
 
 
@@ -72,4 +72,4 @@ def test_a_failing_searcher_fails_the_solve():
         raise RuntimeError("broken")
 
     with pytest.raises(RuntimeError, match="broken"):
-        solved(families.knapsack(np.random.default_rng(0), 60, 3), propose=fail)
+        solved(families.knapsack(np.random.default_rng(0), 200, 3), propose=fail)

@@ -8,8 +8,6 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-import pytest
-from scipy.optimize import linprog
 from scipy.sparse import block_diag
 
 from model import families
@@ -84,15 +82,10 @@ def test_costs_with_all_their_digits_are_proved_despite_countless_ties():
     assert (pool.status, pool.cost) == ("optimal", float(points_by_cost(priced)[0][0]))
 
 
-def test_it_gives_the_lp_and_stops_at_a_node_limit():
-    lp = linprog(HARD.costs, HARD.A, HARD.upper, bounds=(0, 1))
-    with closing(Highs(HARD, relaxed=True)) as highs:
-        highs.advance(60)
-    assert highs.relaxation[0] == pytest.approx(lp.x, abs=1e-6)
-    assert highs.relaxation[1] == pytest.approx(-lp.ineqlin.marginals, abs=1e-6)
-    with closing(Highs(families.knapsack(np.random.default_rng(0), 40, 5), nodes=1)) as highs:
+def test_with_its_own_presolve_it_finds_points_and_claims_nothing():
+    with closing(Highs(families.knapsack(np.random.default_rng(0), 20, 2), find=True)) as highs:
         assert highs.advance(60)
-        assert (highs.finished, highs.solved) == (True, False)
+        assert (highs.finished, highs.bound) == (True, -np.inf)
 
 
 def test_the_child_runs_only_while_it_is_advanced_and_ends_when_closed():

@@ -72,9 +72,10 @@ def test_the_cutoff_is_strict_and_the_bound_never_passes_the_optimum():
     assert (best_of(tree), tree.bound, tree.closed) == (None, math.inf, 1)
 
 
-def test_the_relaxation_has_the_point_and_the_prices_of_the_lp():
-    problem = families.dense(np.random.default_rng(3), 40, 20)
+def test_the_root_has_the_bound_of_the_lp():
+    problem = families.dense(np.random.default_rng(3), 80, 40)
     lp = linprog(problem.costs, problem.A, problem.upper, bounds=(0, 1))
-    x, prices = Tree(problem).relax(10**8)
-    assert x == pytest.approx(lp.x, abs=1e-6)
-    assert prices == pytest.approx(-lp.ineqlin.marginals, abs=1e-3)
+    tree = Tree(problem)
+    while tree.nodes < 3:
+        tree.improve(1000)
+    assert lp.fun <= tree.bound <= lp.fun + 1
