@@ -78,13 +78,17 @@ def promising(times: float) -> Core:
     return core
 
 
+# The settings of each kind were tuned, by an evolution strategy, on problems of the shape for which it is a favourite.
+SUPPLE = SoftSettings(hot=0.26, cold=0.03, weight=0.4, rise=0.035, trust=0.3)
+COOL = SoftSettings(hot=0.05, cold=0.013, weight=0.33, rise=0.085, stiffen=0.0045, first_fall=0.18, trust=0.08)
 KINDS = {
     "swap": Kind(SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), longest=4e7),
     "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.3, most=100_000)),
     "descent": Kind(Weighting, WeightingSettings(pace=0.05, rows=8, scan=50, patient=True), promising(4)),
     "weighting": Kind(Weighting, WeightingSettings(), promising(2.5)),
     "stiff": Kind(Soft, SoftSettings(), promising(5)),
-    "supple": Kind(Soft, SoftSettings(hot=0.26, cold=0.03, weight=0.4, rise=0.035, trust=0.3), promising(3)),
+    "supple": Kind(Soft, SUPPLE, promising(3)),
+    "cool": Kind(Soft, COOL, promising(30)),
     "ejection": Kind(Ejection, EjectionSettings(), promising(3)),
 }
 SPARSE = ("descent", "weighting", "stiff", "supple", "ejection")
@@ -105,4 +109,6 @@ def kinds_for(problem: Problem) -> tuple[tuple[str, ...], tuple[str, ...]]:
         favourites = ("weighting", "supple")
     elif shape.assignment:
         favourites = ("ejection",)
+    elif shape.choices:
+        favourites = ("cool", *SPARSE)
     return favourites, tuple(name for name in SPARSE if name not in favourites)
