@@ -20,17 +20,19 @@ from model.graph.inputs import Graph, Scaled
 from model.graph.network import ROUNDS, Belief, GraphNetwork
 from model.pipeline import answer
 from model.recall import Recalled, recall, shortlist
+from model.signature import cosines
 from model.training.course import Course, Example, Recipe
 from solver.options import Options
 from solver.problem import Problem
 from solver.stop import Stop
 
-TINY_SHARE = 0.6  # of the series; each is one problem of the paper's
+TINY_SHARE = 0.6  # of the series; each is two problems of the paper's
 RELATED_SHARE = 0.3  # of the other series; the rest are one problem each
 BATCH_SIZE = 6000  # in `size`
 FORGETTING = 0.3  # the chance that an example is learnt with memory off
 JUDGED_ROUNDS = {ROUNDS // 2: 0.1, ROUNDS - 2: 0.3, ROUNDS: 1.0}  # with their weights in the loss
 PRICE_WEIGHT = 0.05
+REGRET_WEIGHT = 40
 WARM_UP_STEPS = 30
 STEEPEST = 0.5  # the largest gradient of a logit, in units of the largest that the loss itself gives a score
 REWARD_WORK = 300_000
@@ -41,13 +43,18 @@ def size(problem: Problem) -> float:
     return problem.n + problem.m + len(problem.A.data) / 50 + 30
 
 
+def _recurs(examples: list[Example]) -> bool:
+    first, *others = (example.fragment.signature for example in examples)
+    return bool(cosines(first, others).any())
+
+
 class GraphCourse(Course):
     shipped_recipe = Recipe(
-        problems=3500,
+        problems=4900,
         cbc_seconds=0.1,
         cbc_nonzeros=3000,
         search_work=100_000_000,
-        steps=5000,
+        steps=6000,
         learning_rate=7e-3,
         slots=16,  # the controller sees ages as shares of the bank, so it learns sooner on a small one
         actions=8,
@@ -58,6 +65,7 @@ class GraphCourse(Course):
     def __init__(self, network: GraphNetwork, data: list[list[Example]], recipe: Recipe) -> None:
         super().__init__(network, data, recipe)
         self.optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.98), fused=True)
+        self.related = [examples for examples in data if _recurs(examples)]
         self.steps = 0
         self.scaled = cache(Scaled.of)
         self.outcomes: dict[tuple[Example, Fragment | None], float] = {}
@@ -67,7 +75,7 @@ class GraphCourse(Course):
     @staticmethod
     def draw(rng: Generator) -> tuple[Series, int]:
         if rng.random() < TINY_SHARE:
-            return series.unrelated(classic.paper, rng), 1
+            return series.unrelated(classic.paper, rng), 2
         kinds = [series.costs, series.edits, series.bounds, series.cuts, series.regimes]
         length = int(rng.integers(2, 6)) if rng.random() < RELATED_SHARE else 1
         kind = kinds[rng.integers(len(kinds))] if length > 1 else series.unrelated
@@ -81,7 +89,7 @@ class GraphCourse(Course):
         """The data in their order, or more often a flood: a few models, which slowly change, among one-offs."""
         slots = self.recipe.slots
         length = int(rng.integers(4 * slots, 24 * slots))
-        related = [examples for examples in self.data if len(examples) > 1]
+        related = self.related
         if rng.random() < 0.1 or not related:
             return [example for examples in self.data[rng.integers(len(self.data)) :] for example in examples][:length]
         models = list(rng.integers(len(related), size=count(rng, slots / 8, slots * 0.7)))
@@ -127,10 +135,11 @@ class GraphCourse(Course):
         labels = torch.from_numpy(np.concatenate([example.label for example in batch])).float()
         beliefs = list(self.network(graph, torch.cat(votes)))
         losses = PRICE_WEIGHT * price_loss(graph, beliefs[-1], labels)
+        losses = losses + REGRET_WEIGHT * regret(graph, beliefs[-1], labels)
         for number, weight in JUDGED_ROUNDS.items():
             losses = losses + weight * score_loss(graph, beliefs[number - 1], labels)
         # One label says more about a large problem than about a tiny one.
-        weights = normalize(torch.tensor(graph.sizes).clamp(max=100).sqrt(), p=1, dim=0)
+        weights = normalize(torch.tensor(graph.sizes).clamp(max=200).sqrt(), p=1, dim=0)
         # Where the rounds oscillate, gradients explode, and one problem would drown the whole batch.
         limits = (STEEPEST * weights / ignorance(graph, labels)) @ graph.variable_owners
         for belief in beliefs:
@@ -163,6 +172,15 @@ def ignorance(graph: Graph, labels: Tensor) -> Tensor:
 def score_loss(graph: Graph, belief: Belief, labels: Tensor) -> Tensor:
     entropies = binary_cross_entropy_with_logits(belief.scores(), labels, reduction="none")
     return graph.variable_owners @ entropies / ignorance(graph, labels)
+
+
+def regret(graph: Graph, belief: Belief, labels: Tensor) -> Tensor:
+    """For each problem, the share of the costs that a draw gets wrong, over the number of variables.
+
+    Cross-entropy hedges between good solutions, and a draw then mixes them. That is dear only in a tiny problem.
+    """
+    wrong = graph.variable_owners @ (graph.c * (belief.scores().sigmoid() - labels)).abs()
+    return wrong / (graph.variable_owners @ graph.c.abs() + 1e-9) / torch.tensor(graph.sizes)
 
 
 def price_loss(graph: Graph, belief: Belief, labels: Tensor) -> Tensor:

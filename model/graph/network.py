@@ -96,7 +96,7 @@ class GraphNetwork(nn.Module):
 
     def forward(self, graph: Graph, votes: Tensor) -> Iterator[Belief]:
         n, m, of_rows, of_variables = len(graph.c), len(graph.b), graph.row_owners, graph.variable_owners
-        beta, worth, gain, logits, bias = torch.ones(len(graph.sizes)), graph.c, graph.c, graph.c, torch.zeros(n)
+        beta, worth, gain, logits, bias = torch.ones(len(graph.sizes)), graph.c, graph.c, graph.c + votes, votes
         y, move = torch.zeros(2, m)
         row_state, variable_state, told = torch.zeros(STATE, m), torch.zeros(STATE, n), torch.zeros(2, n)
         least_variance = 0.02 * graph.row_facts[0] + 1e-6

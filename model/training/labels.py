@@ -42,7 +42,8 @@ def labelled_data(course: type[Course], recipe: Recipe, folder: Path, progress: 
         x = None
         for _ in range(min(length, recipe.problems - drawn)):
             problem = series.send(x)
-            x = _kept_label(problem, recipe, folder, x if problem.names is None else None)
+            aligned = x is not None and len(x) == problem.n and problem.names is None
+            x = _kept_label(problem, recipe, folder, x if aligned else None)
             if x is not None:
                 data[-1].append(Example(problem, x))
             drawn += 1
