@@ -143,7 +143,7 @@ class GraphCourse(Course):
         # Where the rounds oscillate, gradients explode, and one problem would drown the whole batch.
         limits = (STEEPEST * weights / ignorance(graph, labels)) @ graph.variable_owners
         for belief in beliefs:
-            belief.logits.register_hook(lambda gradient: gradient.clamp(-limits, limits))  # type: ignore[no-untyped-call]
+            belief.logits.register_hook(lambda gradient: gradient.clamp(-limits, limits))
 
         self.optimiser.zero_grad()
         (losses @ weights).backward()  # type: ignore[no-untyped-call]
