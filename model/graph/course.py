@@ -32,7 +32,8 @@ BATCH_SIZE = 6000  # in `size`
 FORGETTING = 0.3  # the chance that an example is learnt with memory off
 JUDGED_ROUNDS = {ROUNDS // 2: 0.1, ROUNDS - 2: 0.3, ROUNDS: 1.0}  # with their weights in the loss
 PRICE_WEIGHT = 0.05
-REGRET_WEIGHT = 40
+REGRET_WEIGHT = 40  # over the number of variables: only in a tiny problem is one doubtful variable dear
+RETRAINING_REGRET = 4  # the least weight when retraining, where it was seen to halve the draws' gap
 WARM_UP_STEPS = 30
 STEEPEST = 0.5  # the largest gradient of a logit, in units of the largest that the loss itself gives a score
 REWARD_WORK = 300_000
@@ -61,6 +62,7 @@ class GraphCourse(Course):
         replay_batch=64,
         discount=0.97,
     )
+    retraining_rate = 1.3
 
     def __init__(self, network: GraphNetwork, data: list[list[Example]], recipe: Recipe) -> None:
         super().__init__(network, data, recipe)
@@ -135,11 +137,13 @@ class GraphCourse(Course):
         labels = torch.from_numpy(np.concatenate([example.label for example in batch])).float()
         beliefs = list(self.network(graph, torch.cat(votes)))
         losses = PRICE_WEIGHT * price_loss(graph, beliefs[-1], labels)
-        losses = losses + REGRET_WEIGHT * regret(graph, beliefs[-1], labels)
+        sizes = torch.tensor(graph.sizes)
+        boldness = (REGRET_WEIGHT / sizes).clamp(min=RETRAINING_REGRET if self.retraining else 0)
+        losses = losses + boldness * regret(graph, beliefs[-1], labels)
         for number, weight in JUDGED_ROUNDS.items():
             losses = losses + weight * score_loss(graph, beliefs[number - 1], labels)
         # One label says more about a large problem than about a tiny one.
-        weights = normalize(torch.tensor(graph.sizes).clamp(max=200).sqrt(), p=1, dim=0)
+        weights = normalize(sizes.clamp(max=200).sqrt(), p=1, dim=0)
         # Where the rounds oscillate, gradients explode, and one problem would drown the whole batch.
         limits = (STEEPEST * weights / ignorance(graph, labels)) @ graph.variable_owners
         for belief in beliefs:
@@ -175,12 +179,12 @@ def score_loss(graph: Graph, belief: Belief, labels: Tensor) -> Tensor:
 
 
 def regret(graph: Graph, belief: Belief, labels: Tensor) -> Tensor:
-    """For each problem, the share of the costs that a draw gets wrong, over the number of variables.
+    """For each problem, the share of the costs that a draw gets wrong.
 
-    Cross-entropy hedges between good solutions, and a draw then mixes them. That is dear only in a tiny problem.
+    Cross-entropy hedges between good solutions, and a draw then mixes them. This makes the network choose.
     """
     wrong = graph.variable_owners @ (graph.c * (belief.scores().sigmoid() - labels)).abs()
-    return wrong / (graph.variable_owners @ graph.c.abs() + 1e-9) / torch.tensor(graph.sizes)
+    return wrong / (graph.variable_owners @ graph.c.abs() + 1e-9)
 
 
 def price_loss(graph: Graph, belief: Belief, labels: Tensor) -> Tensor:

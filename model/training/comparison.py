@@ -1,6 +1,7 @@
 """A candidate checkpoint against the active one and CBC, on problems that neither was trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 from scipy.special import stdtrit
@@ -15,7 +16,8 @@ from solver.stop import Stop
 FLOOR = 1e-4  # gaps are compared as logarithms, and those far below this count as none
 CONFIDENCE = 0.99  # that a gain is no luck
 SUSPICION = 0.9  # the confidence in a loss that is enough to refuse a candidate
-SEARCH_WORK, WORK_PER_NONZERO = 3_000_000, 30
+SEARCH_WORK, WORK_PER_NONZERO = 10_000_000, 200
+DRAWS = 8  # for each problem, but fewer for a tiny one, whose good draws are all alike
 CBC_SECONDS = 1.0  # at most, for each problem
 
 
@@ -23,7 +25,7 @@ CBC_SECONDS = 1.0  # at most, for each problem
 class Gaps:
     """Typical gaps to the best answer that anyone found."""
 
-    sample: float  # of one draw, repaired
+    sample: float  # of the mean draw, repaired
     search: float  # after a short, counted search
 
 
@@ -62,15 +64,15 @@ def trial(problem: Problem, candidate: Checkpoint, active: Checkpoint, seed: int
 
 
 def outcomes(problem: Problem, checkpoint: Checkpoint, seed: int, seconds: float) -> list[float]:
-    """The signed objectives of a draw and of a short search, with memory off; infinite where there is no answer."""
+    """The signed objectives of the mean draw and of a short search, with memory off; infinite with no answer."""
     work, values = SEARCH_WORK + WORK_PER_NONZERO * problem.A.nnz, []
-    for method in ("sample", "search"):
-        options = Options(seconds, method=method, model=checkpoint.core, seed=seed, work_limit=work)
+    search = Options(seconds, model=checkpoint.core, seed=seed, work_limit=work)
+    for options in replace(search, method="sample", samples=min(DRAWS, 1 + problem.n // 20)), search:
         try:
-            cost = answer(problem, options, checkpoint.network, None, Stop(seconds, work_limit=work)).pool.cost
+            found = answer(problem, options, checkpoint.network, None, Stop(seconds, work_limit=work)).pool.solutions
         except BadInput:  # too long for the paper core to read in the time
-            cost = np.inf
-        values.append(_signed(problem, cost))
+            found = []
+        values.append(_signed(problem, fmean(s.cost for s in found)) if found else np.inf)
     return values
 
 

@@ -51,9 +51,11 @@ class Course(ABC):
     """A network with its data. Each list of `data` holds examples that came one after another."""
 
     shipped_recipe: ClassVar[Recipe]
+    retraining_rate: ClassVar[float] = 0.5  # as a share of the shipped recipe's learning rate
 
     def __init__(self, network: Any, data: list[list[Example]], recipe: Recipe) -> None:
         self.network, self.data, self.recipe = network, data, recipe
+        self.retraining = False  # whether the data are one user's, and the network need suit no others
         self.finished = False  # set it to stop early
 
     @staticmethod

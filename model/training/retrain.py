@@ -25,7 +25,7 @@ LABELLED_BY, TRAINED_BY, COMPARED_BY = 0.4, 0.8, 0.97  # shares of the time limi
 LABEL_SECONDS = 0.1, 30.0  # the least and the most for one problem
 STEPS_PER_PROBLEM = 20  # after which more time would only overfit
 RUN = 4  # problems in a row that make a series
-GENTLENESS = 0.5  # of the learning rates
+CONTROLLER_RATE = 0.5  # as a share of the shipped recipe's
 
 
 class TooFewProblems(BadInput):
@@ -102,8 +102,8 @@ def _fine_tuned(active: Checkpoint, examples: list[Example], stop: Stop, progres
         seed=seed,
         problems=len(examples),
         steps=STEPS_PER_PROBLEM * len(examples),
-        learning_rate=GENTLENESS * base.learning_rate,
-        controller_rate=GENTLENESS * base.controller_rate,
+        learning_rate=course_for(active.core).retraining_rate * base.learning_rate,
+        controller_rate=CONTROLLER_RATE * base.controller_rate,
         actions=1,
     )
     training = Stop(max(TRAINED_BY * stop.time_limit - stop.elapsed, 1e-9), cancelled=stop.cancelled)
@@ -121,6 +121,7 @@ def _fine_tuned(active: Checkpoint, examples: list[Example], stop: Stop, progres
     if examples:
         runs = [examples[first : first + RUN] for first in range(0, len(examples), RUN)]
         course = course_for(active.core)(modules.network, runs, recipe)
+        course.retraining = True
         train_jointly(active.core, course, modules.controller, schedule(), np.random.default_rng(seed))
     return Checkpoint.of(
         active.core, modules, {"from": active.id, "seed": seed, "problems": len(examples), "steps": steps}
