@@ -10,10 +10,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
 from app import metrics
-from app.errors import Busy, TooLarge, TooSlow, UnknownEncoding
+from app.errors import Busy, TooSlow, UnknownEncoding
 from app.settings import Settings
 from app.submission import SMALL_BYTES
-from solver.files import inflate
+from solver.files import check_size, inflate
 
 SILENCE_SECONDS = 30  # how long a client may pause in the middle of a body
 SLICE_BYTES = 2**22  # the most that the event loop copies at a time
@@ -53,8 +53,7 @@ class Bodies:
             hold(0)
 
     def _admit(self, size: int, held: int) -> None:
-        if size > self._limits.body_bytes:
-            raise TooLarge(f"the body is over the limit of {self._limits.body_bytes:,} bytes")
+        check_size(size, self._limits)
         if size > SMALL_BYTES and self._in_flight - held + size > self._most_in_flight:
             raise Busy("too many large bodies are in flight; try again shortly")
 

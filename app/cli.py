@@ -71,6 +71,8 @@ def solve(
     model: Model = None,
     seed: Seed = None,
     samples: Annotated[int | None, typer.Option(help="How many assignments to find.")] = None,
+    min_distance: Annotated[int | None, typer.Option(help="In how many variables any two must differ.")] = None,
+    work_limit: Annotated[int | None, typer.Option(help="Counted work; with a seed, the answer repeats.")] = None,
     method: Annotated[Literal["search", "sample"] | None, typer.Option(help="sample: the network's draws.")] = None,
     explain: Annotated[bool | None, typer.Option("--explain", help="If infeasible, name conflicting rows.")] = None,
     as_json: AsJson = False,
@@ -79,7 +81,8 @@ def solve(
     from app.commands import solving
 
     options = _given(time_limit=time_limit, gap=gap, tolerance=tolerance, model=model, seed=seed)
-    solving.solve(file, options | _given(samples=samples, method=method, explain=explain), as_json)
+    more = _given(samples=samples, min_distance=min_distance, work_limit=work_limit, method=method, explain=explain)
+    solving.solve(file, options | more, as_json)
 
 
 @cli.command()

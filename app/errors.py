@@ -25,10 +25,6 @@ class Conflict(Refusal):
     status = 409
 
 
-class TooLarge(Refusal):
-    status = 413
-
-
 class UnknownEncoding(Refusal):
     status = 415
 

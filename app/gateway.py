@@ -19,6 +19,7 @@ from app.bodies import Bodies, replaying
 from app.errors import Refusal
 from app.logs import log, request_id
 from app.memory.memory import Visit
+from solver.files import TooLarge
 from solver.problem import BadInput
 
 T = TypeVar("T")
@@ -99,7 +100,7 @@ class Gateway:
 
 def _error_response(error: Exception) -> Response:
     if isinstance(error, BadInput):
-        return JSONResponse({"detail": str(error)}, 422)
+        return JSONResponse({"detail": str(error)}, 413 if isinstance(error, TooLarge) else 422)
     if isinstance(error, Refusal):
         return JSONResponse({"detail": str(error)}, error.status, error.headers)
     log.error("a request failed", exc_info=error)

@@ -19,7 +19,6 @@ from app.routes import checkpoints, health, memory, retrain, solve
 from app.routes import jobs as job_routes
 from app.routes.common import BODY_MODELS
 from app.service import Service
-from solver.files.messages import quoted
 from solver.problem import BadInput
 
 ROUTERS = [solve.router, job_routes.router, retrain.router, checkpoints.router, memory.router, health.router]
@@ -56,8 +55,8 @@ def create_app(service: Service, jobs: Jobs) -> FastAPI:
 async def _as_bad_input(_: Request, error: RequestValidationError) -> NoReturn:
     """FastAPI's own reply would repeat the input, however long."""
     first = error.errors()[0]
-    field = ".".join(map(str, first["loc"][1:] or first["loc"]))
-    raise BadInput(f"{field if field.isidentifier() and len(field) < 40 else quoted(field)}: {first['msg']}")
+    field, *indices = first["loc"][1:] or first["loc"]
+    raise BadInput(f"{field}{''.join(f'[{index}]' for index in indices)}: {first['msg']}")
 
 
 def _complete(document: dict[str, Any]) -> None:

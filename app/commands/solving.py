@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from app.kernels import load_kernels
-from app.parsing import JobOptions, SolveRequest, parse_file
+from app.parsing import CommandOptions, SolveRequest, parse_file
 from app.replies import CbcReply, Reply, reply_to
 from app.settings import Settings, load_settings
 from model import pipeline
@@ -53,7 +53,7 @@ def _solved(path: Path, given: dict[str, Any], settings: Settings) -> tuple[Solv
     """The time limit is for solving: it starts when the file is read and the kernels are loaded."""
     with path.open("rb") as file:
         data = file.read(settings.max_body_bytes + 1)
-    request = parse_file(data, path.name, JobOptions.checked(given), settings.limits)
+    request = parse_file(data, path.name, CommandOptions.checked(given), settings.limits)
     problem, options = request.problem, request.options
     checkpoint = None if options.model == "none" else shipped(options.model)
     _load(exact.warm_up)

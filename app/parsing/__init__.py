@@ -5,6 +5,7 @@ from collections import Counter
 from app.parsing.fields import (
     NAMESPACE_PATTERN,
     BatchBody,
+    CommandOptions,
     CompareBody,
     CompareOptions,
     FileOptions,
@@ -22,6 +23,7 @@ from solver import files
 __all__ = [
     "NAMESPACE_PATTERN",
     "BatchBody",
+    "CommandOptions",
     "CompareBody",
     "CompareOptions",
     "FileOptions",

@@ -3,8 +3,8 @@
 msgspec has checked the syntax, so the kernels need only tell numbers from other values, and never run off the end.
 """
 
-import copy
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from msgspec import Raw
@@ -58,16 +58,14 @@ def _read_dense(text: Text, m: int, n: int, nonzeros: int) -> csr_array:
 
 def _matrix(start: Indices, index: Indices, value: Floats, n: int) -> csr_array:
     """scipy's constructor would check the arrays again, which takes as long as all else in reading a small problem."""
-    A = copy.copy(_without_arrays(len(start) - 1, n))
-    A.indptr, A.indices, A.data = start, index, value
+    A = csr_array.__new__(csr_array)
+    vars(A).update(_other_attributes(len(start) - 1, n), indptr=start, indices=index, data=value)
     return A
 
 
 @lru_cache(1024)
-def _without_arrays(m: int, n: int) -> csr_array:
-    A = csr_array((m, n))
-    del A.indptr, A.indices, A.data
-    return A
+def _other_attributes(m: int, n: int) -> dict[str, Any]:
+    return {name: value for name, value in vars(csr_array((m, n))).items() if not isinstance(value, np.ndarray)}
 
 
 def _read_sparse(raw: Raw, m: int, n: int, nonzeros: int) -> csr_array:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from solver.options import Options
 from solver.problem import MAX_MAGNITUDE, BadInput, Limits, Sense
@@ -39,7 +39,7 @@ class Fields(BaseModel):
     def checked(cls, values: Mapping[str, Any]) -> Self:
         """Validate decoded JSON, in which null stands for a field's default and 1e6 is an integer."""
         given = {
-            field: int(value) if isinstance(value, float) and value.is_integer() else value
+            field: int(value) if isinstance(value, float) and value.is_integer() and abs(value) < MAX_COUNT else value
             for field, value in values.items()
             if value is not None
         }
@@ -87,6 +87,10 @@ class CompareOptions(SolveOptions):
     """Off unless given, so that the comparison starts cold."""
 
 
+class CommandOptions(SolveOptions):
+    time_limit: float = Field(Options.time_limit, gt=0, le=DAY)
+
+
 class JobOptions(SolveOptions):
     time_limit: float = Field(Options.time_limit, gt=0, le=DAY)
     """Seconds of solving, up to a day, which null also means."""
@@ -96,10 +100,15 @@ class JobOptions(SolveOptions):
         return super().checked({**values, "time_limit": DAY} if values.get("time_limit", 0) is None else values)
 
 
+def _split_at_commas(values: list[str | int]) -> list[str | int]:
+    """A query may give a list as `start=1,0` or as `start=1&start=0`."""
+    return [item for value in values for item in (value.split(",") if isinstance(value, str) else [value])]
+
+
 class FileOptions(SolveOptions):
     """The query parameters of `POST /solve/file`."""
 
-    start: list[Bit] | None = None
+    start: Annotated[list[Bit], BeforeValidator(_split_at_commas)] | None = None
     """An assignment to begin from, one value for each variable; it may be infeasible."""
 
 

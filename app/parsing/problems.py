@@ -33,9 +33,10 @@ def problem_from_json(members: Members, limits: Limits, tolerance: float) -> Pro
 
 
 def _bounds(raw: Raw, b: Floats) -> tuple[Floats, Floats]:
-    if raw == NULL:
+    given = [] if raw == NULL else _strings(raw, SENSES, "senses", len(b), "b")
+    if given.count("<=") == len(given):
         return np.full(len(b), -np.inf), b
-    senses = np.array(_strings(raw, SENSES, "senses", len(b), "b"), "U2")
+    senses = np.array(given, "U2")
     return np.where(senses == "<=", -np.inf, b), np.where(senses == ">=", np.inf, b)
 
 

@@ -89,6 +89,8 @@ def check_totals(totals: Counter[str], limits: RequestLimits) -> None:
 
 
 def _request(problem: Problem, fields: SolveOptions, start: Raw, limits: RequestLimits) -> SolveRequest:
+    if fields.method == "sample" and fields.model == "none":
+        raise BadInput('method: "sample" draws from a network, so model cannot be "none"')
     if fields.samples > limits.samples:
         raise BadInput(f"samples: over the limit of {limits.samples:,}")
     if fields.samples * problem.n > limits.returned_values:

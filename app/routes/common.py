@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import Depends, Header, Path, Query, Request, Response
+from fastapi import Depends, File, Header, Path, Query, Request, Response, UploadFile
 from pydantic import BaseModel
 
 from app.gateway import Call
@@ -11,6 +11,8 @@ from app.jobs.jobs import Jobs
 from app.parsing import NAMESPACE_PATTERN
 from app.replies import Error
 from app.service import Service
+from app.submission import Submission
+from solver.files.messages import quoted
 from solver.problem import BadInput
 
 CAUSES = {
@@ -18,7 +20,7 @@ CAUSES = {
     401: "No valid API key.",
     404: "The tenant has nothing of that name.",
     409: "The request conflicts with what is stored.",
-    413: "The body is over the limit.",
+    413: "The body or the file is over the limit, as sent or once inflated.",
     415: "The body is compressed, but not with gzip.",
     422: "Bad input. Nothing was changed.",
     429: "Too busy; try again after `Retry-After` seconds.",
@@ -38,20 +40,34 @@ async def _jobs(request: Request) -> Jobs:
 
 
 async def _call(request: Request) -> Call:
+    if request.scope["query_string"]:
+        _check_query(request)
     call: Call = request.scope["call"]
     return call
 
 
-async def _raw_body(request: Request) -> bytes:
-    if request.scope["query_string"]:
-        raise BadInput("this route takes its options in the body, not in the query")
-    return (await _call(request)).body
+def _check_query(request: Request) -> None:
+    """FastAPI would ignore a parameter that the route does not have, and do something else than was meant."""
+    operation = request.app.openapi()["paths"][request.scope["route"].path][request.method.lower()]
+    known = [parameter["name"] for parameter in operation.get("parameters", ()) if parameter["in"] == "query"]
+    for name in request.query_params:
+        if name not in known:
+            raise BadInput(f"unknown query parameter {quoted(name)}; this route takes {', '.join(known) or 'none'}")
+
+
+async def _upload(
+    request: Request, file: Annotated[UploadFile, File(description="JSON, MPS, CPLEX LP or OPB, gzipped or not.")]
+) -> Submission:
+    for name, part in (await request.form()).multi_items():
+        if part is not file:
+            raise BadInput(f"the form has an extra part {quoted(name)}; send one file, and any options in the query")
+    return Submission(await file.read(), "file", file.filename or "")
 
 
 TheService = Annotated[Service, Depends(_service)]
 TheJobs = Annotated[Jobs, Depends(_jobs)]
 TheCall = Annotated[Call, Depends(_call)]
-RawBody = Annotated[bytes, Depends(_raw_body)]
+Upload = Annotated[Submission, Depends(_upload)]
 NamespaceName = Annotated[str, Path(pattern=NAMESPACE_PATTERN)]
 NamespaceFilter = Annotated[str | None, Query(pattern=NAMESPACE_PATTERN)]
 IdempotencyKey = Annotated[str | None, Header(description="Sent again with the same body, it gives the same job.")]
@@ -72,7 +88,7 @@ def errors(*codes: int) -> dict[int | str, dict[str, Any]]:
 
 
 def raw_body(model: type[BaseModel]) -> dict[str, Any]:
-    """The `openapi_extra` of a route that takes a `RawBody`, and so reads it as JSON whatever its `Content-Type`."""
+    """The `openapi_extra` of a route that reads `Call.body` itself, as JSON whatever its `Content-Type`."""
     BODY_MODELS.append(model)
     schema = {"$ref": f"#/components/schemas/{model.__name__}"}
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}

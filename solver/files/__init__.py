@@ -3,13 +3,13 @@
 import codecs
 import re
 
-from solver.files.inflate import inflate
+from solver.files.inflate import TooLarge, check_size, inflate
 from solver.files.lp import read_lp
 from solver.files.mps import read_mps
 from solver.files.opb import read_opb
 from solver.problem import BadInput, Limits, Problem
 
-__all__ = ["inflate", "read_problem", "warm_up"]
+__all__ = ["TooLarge", "check_size", "inflate", "read_problem", "warm_up"]
 
 READERS = {"mps": read_mps, "lp": read_lp, "opb": read_opb}
 OPENING = re.compile(

@@ -169,10 +169,14 @@ def test_a_tenant_has_a_limited_number_of_namespaces(tenant):
 
 def test_input_past_a_limit_is_refused(tenant):
     client, padded = tenant(), json.dumps(TINY).encode() + b" " * BODY_LIMIT
-    assert client.post("/solve", content=padded).status_code == 413
-    assert client.post("/solve", content=iter([padded[:99], padded[99:]])).status_code == 413
-    inflating = client.post("/solve", content=gzip.compress(padded), headers={"Content-Encoding": "gzip"})
-    assert "200,000 bytes" in inflating.json()["detail"]
+    refusals = [
+        client.post("/solve", content=padded),
+        client.post("/solve", content=iter([padded[:99], padded[99:]])),
+        client.post("/solve", content=gzip.compress(padded), headers={"Content-Encoding": "gzip"}),
+        client.post("/solve/file", files={"file": ("tiny.json.gz", gzip.compress(padded))}),
+    ]
+    ((status, detail),) = {(refusal.status_code, refusal.json()["detail"]) for refusal in refusals}
+    assert (status, "200,000 bytes" in detail) == (413, True)
     assert "40 rows" in client.post("/solve", json={"c": [1], "A": [[1]] * 41, "b": [1] * 41}).json()["detail"]
     halves = json.dumps({"requests": [{"c": [1], "A": [[1]] * 21, "b": [1] * 21}] * 2}) + " " * 20_000
     assert "40 rows in all" in client.post("/solve/batch", content=halves).json()["detail"]

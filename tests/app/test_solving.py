@@ -83,13 +83,23 @@ def test_an_infeasible_problem_is_explained(client):
     assert (reply["status"], reply["conflict"]) == ("infeasible", [1, 2])
 
 
-def test_a_refusal_by_the_pipeline_is_bad_input(client):
-    response = client.post("/solve", json=TINY | {"method": "sample", "model": "none"})
+def test_sampling_without_a_network_is_refused_before_anything_is_made(client, namespace):
+    response = client.post("/solve", json=TINY | {"method": "sample", "model": "none", "namespace": namespace})
     assert (response.status_code, response.json()["detail"][:7]) == (422, "method:")
+    assert client.get(f"/memory/{namespace}").status_code == 404
 
 
-def test_options_in_the_query_of_a_json_route_are_refused_not_ignored(client):
-    assert client.post("/solve?time_limit=5", json=TINY).status_code == 422
+def test_a_query_parameter_that_a_route_does_not_have_is_refused_not_ignored(client, namespace):
+    solve(client, TINY | {"namespace": namespace, "time_limit": 10})
+    for refusal, name in [
+        (client.post("/solve?time_limit=5", json=TINY), "time_limit"),
+        (client.post("/jobs?time_limit=5", json=TINY), "time_limit"),
+        (client.get("/jobs?status=done"), "status"),
+        (client.get(f"/memory/{namespace}?core=paper"), "core"),
+        (client.delete(f"/memory/{namespace}?model=paper"), "model"),
+    ]:
+        assert (refusal.status_code, f"parameter '{name}'" in refusal.json()["detail"]) == (422, True)
+    assert client.get(f"/memory/{namespace}?model=graph").json()["steps"] == 1
 
 
 @pytest.mark.parametrize("content_type", [None, "application/x-www-form-urlencoded", "text/plain"])
@@ -113,6 +123,13 @@ def test_a_file_is_solved_with_its_names_and_the_options_of_the_query(client, na
     assert ([solution["objective"] for solution in reply["solutions"]], reply["seed"]) == ([8, 5], 5)
 
 
+@pytest.mark.parametrize("start", ["start=1,0,1", "start=1&start=0&start=1"])
+def test_a_start_is_given_in_the_query(client, start):
+    query = f"{start}&model=paper&memory=off&time_limit=30"
+    reply = client.post(f"/solve/file?{query}", files={"file": ("camp.lp", KNAPSACK_LP)}).json()
+    assert reply["solutions"] == [{"x": [1, 0, 1], "objective": 8, "source": "start"}]
+
+
 def test_a_file_of_many_slices_arrives_whole(client):
     padded = KNAPSACK_LP.replace(b"Binary", (b"\\" + b"-" * 100 + b"\n") * 90_000 + b"Binary")
     assert client.post("/solve/file?time_limit=30", files={"file": ("camp.lp", padded)}).json()["objective"] == 8
@@ -123,6 +140,9 @@ def test_a_file_of_many_slices_arrives_whole(client):
     [
         ("?time_limit=61", {"file": ("camp.lp", KNAPSACK_LP)}, "time_limit"),
         ("?time_limt=1", {"file": ("camp.lp", KNAPSACK_LP)}, "time_limt"),
+        ("?start=1,2,0", {"file": ("camp.lp", KNAPSACK_LP)}, "start[1]"),
+        ("", {"file": ("camp.lp", KNAPSACK_LP), "time_limit": (None, "5")}, "time_limit"),
+        ("", [("file", ("camp.lp", KNAPSACK_LP))] * 2, "one file"),
         ("", {"upload": ("camp.lp", KNAPSACK_LP)}, "file"),
         ("", {"file": ("camp.lp", KNAPSACK_LP.replace(b"stove lamp\n", b"lamp\n"))}, "stove"),
     ],

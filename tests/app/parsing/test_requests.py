@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from app.parsing import (
+    CommandOptions,
     CompareOptions,
     FileOptions,
     JobOptions,
@@ -204,3 +205,12 @@ def test_a_problem_written_as_json_keeps_its_feasible_points():
     again = parse_body(json.dumps(problem_to_json(problem)).encode(), LIMITS).problem
     assert np.array_equal(feasible_points(again), feasible_points(problem))
     assert (again.c.tolist(), again.sense, again.offset, again.names) == ([1, 2, 3, 4], "min", 2.5, list("abcd"))
+
+
+def test_a_null_time_limit_is_a_day_only_in_a_job():
+    assert parse_file(body(time_limit=None), "plain.json", CommandOptions(), LIMITS).options.time_limit == 1
+
+
+def test_a_huge_option_is_quoted_as_it_was_sent():
+    with pytest.raises(BadInput, match=r"time_limit: .* not 1e\+300$"):
+        parse_body(body(time_limit=1e300), LIMITS)
