@@ -14,6 +14,7 @@ from model.answer import Answer
 from model.bank import Core
 from model.checkpoint import shipped
 from model.fragment import Fragment
+from model.signature import digests
 from solver.pool import Pool, Status
 from solver.stop import Stop
 
@@ -21,13 +22,14 @@ from solver.stop import Stop
 class Instant(NamedTuple):
     """A reply, and what it takes to remember the request."""
 
-    reply: bytes  # which names the shipped checkpoint
+    reply: bytes  # which names the shipped checkpoint, and no repeat
     status: Status
     namespace: str
     memory: Memory
     core: Core
     guided: bool  # whether the request names a network
     time_limit: float
+    digest: str
 
 
 def answer_at_once(request: SolveRequest, started: float) -> Instant | None:
@@ -37,8 +39,8 @@ def answer_at_once(request: SolveRequest, started: float) -> Instant | None:
     if answer is None or (options.explain and answer.pool.status == "infeasible"):
         return None
     reply = reply_to(answer, stop.elapsed, shipped(core).id if guided else None)
-    text = msgspec.json.encode(reply)
-    return Instant(text, reply.status, request.namespace, request.memory, core, guided, options.time_limit)
+    text, digest = msgspec.json.encode(reply), digests(request.problem)[0]
+    return Instant(text, reply.status, request.namespace, request.memory, core, guided, options.time_limit, digest)
 
 
 def fragment_of(submission: Submission, limits: RequestLimits) -> Fragment:

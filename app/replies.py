@@ -43,7 +43,7 @@ class MemoryUse(Described):
     slots_read: int
     """How many remembered solves were of use."""
     repeat: bool
-    """Whether one of them was of this very problem."""
+    """Whether the memory held this very problem."""
 
 
 @dataclass

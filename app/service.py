@@ -17,7 +17,7 @@ from app.parsing import SolveOptions, skim
 from app.processes.forks import ForkServer
 from app.processes.process import Process
 from app.processes.solvers import Solvers
-from app.replies import amended
+from app.replies import MemoryUse, amended
 from app.settings import Settings
 from app.store.database import Database
 from app.submission import Submission
@@ -56,12 +56,22 @@ class Service:
         """Remember a problem that was proved at once, and give its reply."""
         patience = _with_the_database(instant.time_limit)
         namespace = await self.memory.namespace(visit, instant.namespace, instant.memory == "on", patience)
-        retrained_id = namespace.checkpoints.get(instant.core) if namespace else None
-        if namespace and instant.memory == "on":
-            fragment = partial(fragment_of, submission, self.settings.limits)
-            self.memory.remember(Lesson((namespace.id, instant.core), submission, fragment, retrained_id, instant=True))
         metrics.SOLVES[instant.status].inc()
-        return amended(instant.reply, checkpoint=retrained_id) if retrained_id and instant.guided else instant.reply
+        if namespace is None:
+            return instant.reply
+        reply, retrained_id = instant.reply, namespace.checkpoints.get(instant.core)
+        if retrained_id and instant.guided:
+            reply = amended(reply, checkpoint=retrained_id)
+        known = (
+            set() if instant.memory == "off" else await self.memory.digests(visit, namespace, instant.core, patience)
+        )
+        if instant.digest in known:
+            reply = amended(reply, memory=MemoryUse(slots_read=0, repeat=True))
+        if instant.memory == "on":
+            known.add(instant.digest)
+            bank_id, fragment = (namespace.id, instant.core), partial(fragment_of, submission, self.settings.limits)
+            self.memory.remember(Lesson(bank_id, submission, fragment, retrained_id, True, instant.digest))
+        return reply
 
     async def search(
         self, visit: Visit, submission: Submission, started: float, most_seconds: float = math.inf
@@ -85,16 +95,19 @@ class Service:
         recollection = await self.memory.recall(namespace, heading.options, heading.memory != "off", patience)
         parcel = recollection.parcel(process.holds)
         process.holds = parcel.ids
+        bank_id = (namespace.id, core_of(heading.options)) if namespace and heading.memory == "on" else None
         solving = process.call(tasks.solve, parcel, started, time_limit, self.solvers.share)
 
         def remember(_: object) -> None:
-            if not solving.exception() and (fragment := solving.result().fragment) and namespace:
-                bank_id = namespace.id, core_of(heading.options)
+            if not solving.exception() and (fragment := solving.result().fragment) and bank_id:
                 self.memory.remember(Lesson(bank_id, submission, lambda: fragment, parcel.retrained_id, instant=False))
 
         solving.add_done_callback(remember)  # even if the reply has left without it
         wait = max(0, deadline + LATE_SHARE * time_limit - time.monotonic()) + LATE_SECONDS
-        return await _final_or_latest(solving, process, started, wait)
+        outcome = await _final_or_latest(solving, process, started, wait)
+        if bank_id and not solving.done():
+            self.memory.expect(bank_id, solving)
+        return outcome
 
     async def compare(self, visit: Visit, body: bytes, started: float) -> bytes:
         submission = Submission(body, "compare")

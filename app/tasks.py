@@ -144,7 +144,8 @@ def open_batch(_: Session, batch: bytes, limits: RequestLimits, part: slice) -> 
     """Each request of a part of a batch, with its reply if that comes at once, or why it is bad; and their sizes."""
     totals: Counter[str] = Counter()
     entries: list[Entry] = []
-    for entry in parsing.parse_batch(batch, limits, totals, part):
+    parsed = list(parsing.parse_batch(batch, limits, totals, part))  # taking turns with solving is a quarter slower
+    for entry in parsed:
         if isinstance(entry, BadInput):
             entries.append(entry)
         else:

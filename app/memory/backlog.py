@@ -1,17 +1,23 @@
 """The solves that wait for their controller step."""
 
 import asyncio
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 
 from app import metrics
 from app.memory.scribe import BankId, Step
 from app.submission import Submission
 from model.fragment import Fragment
 
+INSTANT = attrgetter("instant")
+LATE_SECONDS = 1.0
+FEW = 32  # so many are soon written, once the scribe gets its turn
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(eq=False)
 class Lesson:
     """Under load most lessons are shed, so the fragment is made only when it is needed."""
 
@@ -20,6 +26,8 @@ class Lesson:
     make_fragment: Callable[[], Fragment]
     keyed_by: str | None
     instant: bool  # whether it was proved at once, and so is the least loss
+    digest: str | None = None  # of an instant one's problem
+    learnt_at: float = field(default_factory=time.monotonic)
 
     @cached_property
     def step(self) -> Step:
@@ -27,7 +35,10 @@ class Lesson:
 
 
 class Backlog:
-    """A queue with a bound. Past that it sheds the oldest instant lesson, or if there is none the oldest."""
+    """A queue with a bound. Past that it sheds the oldest instant lesson, or if there is none the oldest.
+
+    While it is long, instant lessons that are late are shed too, so that they do not keep the others from the disk.
+    """
 
     def __init__(self, most: int, most_bytes: int) -> None:
         self._most, self._most_bytes = most, most_bytes
@@ -42,10 +53,19 @@ class Backlog:
         self._waiting.append(lesson)
         self._bytes += len(lesson.submission.data)
         while len(self._waiting) > self._most or (self._bytes > self._most_bytes and len(self._waiting) > 1):
-            shed = self._waiting.pop(next((k for k, waiting in enumerate(self._waiting) if waiting.instant), 0))
-            self._bytes -= len(shed.submission.data)
-            metrics.STEPS["shed"].inc()
+            self._shed(self._oldest_instant() or self._waiting[0])
+        late = lesson.learnt_at - LATE_SECONDS
+        while len(self._waiting) > FEW and (oldest := self._oldest_instant()) and oldest.learnt_at < late:
+            self._shed(oldest)
         self.filled.set()
+
+    def _oldest_instant(self) -> Lesson | None:
+        return next(filter(INSTANT, self._waiting), None)
+
+    def _shed(self, lesson: Lesson) -> None:
+        self._waiting.remove(lesson)
+        self._bytes -= len(lesson.submission.data)
+        metrics.STEPS["shed"].inc()
 
     def of(self, bank_id: BankId) -> list[Lesson]:
         """Those that are not yet known to be in the bank, oldest first."""

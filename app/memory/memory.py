@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from cachetools import LRUCache
 
@@ -30,6 +31,7 @@ from solver.options import Options
 FRESH_SECONDS = 0.25  # how long what another server writes may go unseen
 CACHED_NAMESPACES = 10_000
 FLUSH_SECONDS = 10
+LATE_SHARE = 0.3  # of a request's patience, for the lessons of solves that ran late
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Visit:
     tenant: str
     began: float = field(default_factory=time.monotonic)
     namespaces: dict[str, Namespace] = field(default_factory=dict)  # those that it has found
+    digests: dict[BankId, set[str]] = field(default_factory=dict)  # of the problems that it knows to be remembered
 
 
 class Memory:
@@ -51,6 +54,7 @@ class Memory:
         self._erased_at: LRUCache[tuple[str, str], float] = LRUCache(CACHED_NAMESPACES)
         self._snapshots = Snapshots(settings.cached_bank_bytes)
         self._backlog = Backlog(settings.queued_steps, settings.max_bytes_in_flight)
+        self._late: dict[asyncio.Future[Any], BankId] = {}
         self.remember = self._backlog.add
 
     @asynccontextmanager
@@ -65,6 +69,15 @@ class Memory:
             await self.flush()
             writing.cancel()
             await asyncio.wait([writing])
+
+    def expect(self, bank_id: BankId, solving: asyncio.Future[Any]) -> None:
+        """Note a solve whose reply has left without it. Its lesson is about to come, and readers wait a little."""
+        self._late[solving] = bank_id
+        solving.add_done_callback(self._late.pop)
+
+    async def _await_late(self, bank_id: BankId | None, patience: float) -> None:
+        if late := [solving for solving, its_bank in self._late.items() if bank_id in (None, its_bank)]:
+            await asyncio.wait(late, timeout=patience)
 
     async def namespace(self, visit: Visit, name: str, create: bool, patience: float) -> Namespace | None:
         """None if there is no such namespace, or if that is not known within `patience` seconds."""
@@ -92,13 +105,29 @@ class Memory:
             return replace(nothing, bank=Bank(core) if read else None)
         if not (read or (nothing.core and namespace.checkpoints.get(core))):
             return nothing
+        if read:
+            await self._await_late((namespace.id, core), LATE_SHARE * patience)
+        snapshot, pending = await self._latest(namespace, core, (1 - LATE_SHARE) * patience)
+        return Recollection(nothing.core, _with_window(snapshot.bank, pending) if read else None, snapshot.retrained)
+
+    async def digests(self, visit: Visit, namespace: Namespace, core: Core, patience: float) -> set[str]:
+        """Of the problems that a bank holds or is about to. The set is the visit's own, so that it may add to it."""
+        bank_id = namespace.id, core
+        if bank_id not in visit.digests:
+            snapshot, pending = await self._latest(namespace, core, patience)
+            digests = snapshot.digests | {lesson.digest or lesson.step.fragment.signature.digest for lesson in pending}
+            visit.digests.setdefault(bank_id, digests)
+        return visit.digests[bank_id]
+
+    async def _latest(self, namespace: Namespace, core: Core, patience: float) -> tuple[Snapshot, list[Lesson]]:
+        """A bank, and the lessons that it may yet lack."""
         bank_id = namespace.id, core
         pending = self._backlog.of(bank_id)
         snapshot = self._snapshots[bank_id]
         if snapshot.version < max(namespace.versions.get(core, 0), self._written.get(bank_id, 0)):
             with suppress(TimeoutError):
                 snapshot = await asyncio.wait_for(asyncio.shield(self._catch_up(bank_id)), patience)
-        return Recollection(nothing.core, _with_window(snapshot.bank, pending) if read else None, snapshot.retrained)
+        return snapshot, pending
 
     async def find(self, tenant: str, name: str) -> Namespace:
         if namespace := await self._database.run(find_namespace, tenant, name):
@@ -143,12 +172,13 @@ class Memory:
         self._snapshots.keep(snapshot)
         return snapshot
 
-    async def _note_written(self, lesson: Lesson, version: int) -> None:
-        self._written[lesson.bank_id] = version
-        if not lesson.instant:  # then the next request is likely to read the bank
-            await self._catch_up(lesson.bank_id)
+    async def _note_written(self, bank_id: BankId, version: int) -> None:
+        """Until this returns, requests find the lessons in the backlog, and so need not wait for the new version."""
+        await self._catch_up(bank_id)
+        self._written[bank_id] = version
 
     async def flush(self, bank_id: BankId | None = None) -> None:
+        await self._await_late(bank_id, FLUSH_SECONDS)
         with suppress(TimeoutError):
             await asyncio.wait_for(self._backlog.flush(bank_id), FLUSH_SECONDS)
 

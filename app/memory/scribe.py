@@ -51,9 +51,9 @@ class Scribe:
     The networks run before it begins, on the version that is expected, and again inside only if that was wrong.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, database: Database) -> None:
         self._settings = settings
-        self._database = Database(settings.database_url)
+        self._database = database
         self._snapshots = Snapshots(settings.cached_bank_bytes)
 
     def apply(self, bank_id: BankId, steps: Sequence[Step]) -> int | None:
@@ -117,7 +117,9 @@ class Scribe:
         return checkpoint.network.encode(submission.parse(self._settings.limits).problem)
 
 
-scribe_for = cache(Scribe)
+@cache
+def scribe_for(settings: Settings) -> Scribe:
+    return Scribe(settings, Database(settings.database_url))
 
 
 def apply(_: Session, settings: Settings, bank_id: BankId, steps: Sequence[Step]) -> int | None:

@@ -10,6 +10,7 @@ from app.errors import Refusal, Unavailable
 from app.logs import log
 from app.memory import scribe
 from app.memory.backlog import Backlog, Lesson
+from app.memory.scribe import BankId
 from app.processes.process import Process
 from app.processes.solvers import Solvers
 from app.settings import Settings
@@ -24,9 +25,9 @@ RESTART_SECONDS = 0.5
 
 class Writer:
     def __init__(
-        self, settings: Settings, solvers: Solvers, backlog: Backlog, written: Callable[[Lesson, int], Awaitable[None]]
+        self, settings: Settings, solvers: Solvers, backlog: Backlog, written: Callable[[BankId, int], Awaitable[None]]
     ) -> None:
-        """`written` is told the last lesson of each commit, and the version of its bank."""
+        """`written` is told the bank of each commit, and its new version."""
         self._settings = settings
         self._solvers = solvers
         self._backlog = backlog
@@ -70,5 +71,5 @@ class Writer:
             version = await process.call(scribe.apply, self._settings, lessons[0].bank_id, steps)
         metrics.STEPS["applied" if version else "dropped"].inc(len(lessons))
         if version:
-            await self._written(lessons[-1], version)
+            await self._written(lessons[0].bank_id, version)
         self._backlog.finish()

@@ -35,6 +35,11 @@ class Snapshot:
         return self.retrained or shipped(self.bank.core)
 
     @cached_property
+    def digests(self) -> set[str]:
+        """Of the problems that it remembers."""
+        return {fragment.signature.digest for fragment in self.bank.fragments.values()}
+
+    @cached_property
     def size(self) -> int:
         """About how many bytes of memory it takes."""
         arrays = [a for f in self.bank.fragments.values() for a in (f.packed, f.prices, f.key, f.signature.tags)]

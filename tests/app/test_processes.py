@@ -52,6 +52,19 @@ def test_a_solver_that_hangs_costs_neither_the_deadline_nor_the_best_so_far(serv
     eventually(lambda: not alive([solver]) and running(client) == 0)
 
 
+def test_the_next_request_reads_a_solve_that_was_late(server, client, namespace):
+    body = hard(time_limit=2, namespace=namespace)
+    with ThreadPoolExecutor() as threads:
+        late = threads.submit(solve, client, body)
+        solver = at_work(server)
+        solver.suspend()
+        late.result()
+        following = threads.submit(solve, client, body | {"method": "sample", "time_limit": 30})
+        time.sleep(0.05)
+        solver.resume()
+        assert following.result()["memory"]["repeat"]
+
+
 def test_a_solver_that_is_killed_leaves_its_best_so_far_and_no_highs(server, client):
     with ThreadPoolExecutor() as threads:
         reply = threads.submit(solve, client, hard(time_limit=60, memory="off"))

@@ -92,7 +92,8 @@ def an_activation_reaches_both(one, two, url):
     with database.transaction() as connection:
         bank_id = find_namespace(connection, "default", "both").id, "graph"
     slots, retrained = one.get("/memory/both").json()["slots"], store_checkpoint(database, bank_id)
-    Scribe(Settings(database_url=url)).activate(bank_id, retrained)
+    Scribe(Settings(), database).activate(bank_id, retrained)
+    database.close()
     time.sleep(1)
     for client in one, two:
         for body in TINY | {"time_limit": 30}, drawn(0):

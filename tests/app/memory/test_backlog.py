@@ -1,11 +1,11 @@
-from app.memory.backlog import Backlog, Lesson
+from app.memory.backlog import FEW, Backlog, Lesson
 from app.submission import Submission
 
 BANK, OTHER_BANK = ("one", "graph"), ("two", "graph")
 
 
-def lesson(name, instant=False, bank_id=BANK):
-    return Lesson(bank_id, Submission(name.encode()), make_fragment=None, keyed_by=None, instant=instant)
+def lesson(name, instant=False, bank_id=BANK, at=0):
+    return Lesson(bank_id, Submission(name.encode()), make_fragment=None, keyed_by=None, instant=instant, learnt_at=at)
 
 
 def names(lessons):
@@ -23,6 +23,13 @@ def test_instant_lessons_are_shed_first_and_then_the_oldest():
     assert names(backlog.of(BANK)) == ["a", "c", "d"]
     assert names(filled(backlog, lesson("e"), lesson("f", True)).of(BANK)) == ["a", "d", "e"]
     assert names(filled(backlog, lesson("g")).of(BANK)) == ["d", "e", "g"]
+
+
+def test_late_instant_lessons_are_shed_while_many_wait():
+    late = [lesson("searched"), lesson("late", True), lesson("recent", True, at=0.5)]
+    assert names(filled(Backlog(99, 999), *late, lesson("x", True, at=1.2)).of(BANK))[1] == "late"
+    crowded = filled(Backlog(99, 999), *late, *(lesson("x", True, at=1.2) for _ in range(FEW)))
+    assert names(crowded.of(BANK)) == ["searched", "recent", *"x" * FEW]
 
 
 def test_bytes_are_bounded_too_but_one_lesson_always_fits():

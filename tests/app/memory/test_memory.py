@@ -23,6 +23,21 @@ def test_a_problem_proved_at_once_joins_the_memory_at_once(client, namespace):
     assert solve(client, body | {"method": "sample"})["memory"]["repeat"]
 
 
+def test_a_problem_proved_at_once_is_known_again(client, namespace):
+    def repeats(*bodies):
+        requests = [body | {"namespace": namespace, "time_limit": 10} for body in bodies]
+        return [r["memory"]["repeat"] for r in solve(client, {"requests": requests}, "/solve/batch")["results"]]
+
+    body = easy(1, namespace=namespace, time_limit=10)
+    assert [solve(client, body)["memory"]["repeat"] for _ in range(2)] == [False, True]
+    client.get(f"/memory/{namespace}")  # from here on it is in the bank, not in the backlog
+    assert repeats(easy(1, memory="read"), easy(1, memory="off"), easy(1, offset=1)) == [True, False, False]
+    assert repeats(easy(2, memory="read"), easy(2), easy(2)) == [False, False, True]
+    assert not solve(client, body | {"namespace": f"{namespace}-other"})["memory"]["repeat"]
+    client.delete(f"/memory/{namespace}")
+    assert repeats(easy(1)) == [False]
+
+
 def test_the_controller_acts_on_every_request(client, namespace):
     solve(client, {"requests": [easy(seed, namespace=namespace, time_limit=10) for seed in range(40)]}, "/solve/batch")
     bank = client.get(f"/memory/{namespace}").json()

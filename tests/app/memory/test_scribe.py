@@ -53,8 +53,8 @@ def store_checkpoint(database, bank_id):
 
 
 @pytest.fixture
-def scribe(database, database_url):
-    return Scribe(Settings(database_url=database_url))
+def scribe(database):
+    return Scribe(Settings(), database)
 
 
 def test_a_stored_bank_is_the_one_that_the_steps_make_in_memory(database, database_url, scribe):
@@ -71,11 +71,11 @@ def test_a_stored_bank_is_the_one_that_the_steps_make_in_memory(database, databa
         assert read_problem(connection, *bank_id, steps[0].fragment.signature.digest) == steps[0].submission
 
 
-def test_scribes_that_share_a_bank_lose_no_step_and_double_none(database, database_url):
+def test_scribes_that_share_a_bank_lose_no_step_and_double_none(database):
     bank_id, steps = open_bank(database), [step(seed) for seed in range(45)]
 
     def write(share):
-        own = Scribe(Settings(database_url=database_url))
+        own = Scribe(Settings(), database)
         return [own.apply(bank_id, [each]) for each in share]
 
     with ThreadPoolExecutor() as threads:
@@ -142,7 +142,7 @@ def stored(database):
         return set(connection.scalars(select(tables.problems.c.digest)))
 
 
-def test_old_problems_expire_unless_a_bank_needs_them(database, database_url, scribe):
+def test_old_problems_expire_unless_a_bank_needs_them(database, scribe):
     bank_id, needed = open_bank(database), step(0)
     scribe.apply(bank_id, [needed])
     with database.transaction() as connection:
@@ -153,10 +153,10 @@ def test_old_problems_expire_unless_a_bank_needs_them(database, database_url, sc
     assert stored(database) == {needed.fragment.signature.digest, "new"}
 
 
-def test_each_tenant_keeps_its_newest_bytes(database, database_url):
+def test_each_tenant_keeps_its_newest_bytes(database):
     for digest, tenant, name in [("a", "x", "one"), ("b", "y", "one"), ("c", "x", "two"), ("d", "x", "one")]:
         bank_id = open_bank(database, tenant, name)
         with database.transaction() as connection:
             store_problems(connection, *bank_id, {digest: bytes(10_000)})
-    Scribe(Settings(database_url=database_url, keep_problems_bytes=25_000)).expire()
+    Scribe(Settings(keep_problems_bytes=25_000), database).expire()
     assert stored(database) == {"b", "c", "d"}
