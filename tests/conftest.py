@@ -4,6 +4,7 @@ import os
 import uuid
 
 import httpx
+import psycopg
 import pytest
 
 from app.store.database import Database
@@ -22,12 +23,22 @@ def postgres():
     running.remove()
 
 
+@pytest.fixture(scope="session")
+def reused_url(postgres):
+    """Emptying one database takes far less time than to make, and in the end remove, the files of many."""
+    return postgres.new_database()
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, tmp_path):
     """An empty database of each kind."""
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path / 'ltmn.db'}"
-    return request.getfixturevalue("postgres").new_database()
+    request.getfixturevalue("postgres").start()
+    url = request.getfixturevalue("reused_url")
+    with psycopg.connect(url) as connection:
+        connection.execute("DROP SCHEMA IF EXISTS public, dbos CASCADE; CREATE SCHEMA public")
+    return url
 
 
 @pytest.fixture
