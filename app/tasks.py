@@ -23,7 +23,7 @@ from model import pipeline
 from model.answer import Answer
 from model.fragment import Fragment
 from solver.options import Options
-from solver.pool import Pool, Status
+from solver.pool import Status
 from solver.problem import BadInput
 from solver.stop import Stop
 
@@ -93,11 +93,14 @@ def solve(
         return Outcome(reply.status, msgspec.json.encode(reply), fragment)
 
     with ExitStack() as stack:
+        so_far: list[Answer] = []
 
-        def watch(pool: Pool) -> None:
-            if saved:
-                restore(pool, saved)
-            stack.enter_context(_reporting(pool, stop, lambda: session.report(outcome(Answer(pool)))))
+        def watch(found: Answer) -> None:
+            so_far.append(found)
+            if len(so_far) == 1:
+                if saved:
+                    restore(found.pool, saved)
+                stack.enter_context(_reporting(so_far, stop, lambda: session.report(outcome(so_far[-1]))))
 
         network = checkpoint.network if checkpoint else None
         answer = pipeline.answer(request.problem, request.options, network, bank, stop, threads, watch)
@@ -107,15 +110,15 @@ def solve(
 
 
 @contextmanager
-def _reporting(pool: Pool, stop: Stop, report: Callable[[], None]) -> Iterator[None]:
-    """Call `report` now, and then from a thread whenever the pool has changed: more often as the deadline nears."""
-    done = threading.Event()
+def _reporting(so_far: list[Answer], stop: Stop, report: Callable[[], None]) -> Iterator[None]:
+    """Call `report` now, and then from a thread whenever the answer has changed: more often as the deadline nears."""
+    done, pool = threading.Event(), so_far[0].pool
 
     def report_changes() -> None:
         least, most = REPORT_SECONDS
-        cost, reported = 0.0, (math.inf, -math.inf, 0)
+        cost, reported = 0.0, (math.inf, -math.inf, 0, 1)
         while not done.wait(max(least, cost / REPORT_SHARE, min(most, stop.remaining / 2))):
-            if reported != (state := (pool.cost, pool.bound, len(pool.solutions))):
+            if reported != (state := (pool.cost, pool.bound, len(pool.solutions), len(so_far))):
                 began = time.thread_time()
                 report()
                 cost, reported = time.thread_time() - began, state

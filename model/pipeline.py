@@ -34,16 +34,20 @@ def answer(
     bank: Bank | None,
     stop: Stop,
     threads: int = 1,
-    watch: Callable[[Pool], None] = lambda pool: None,
+    watch: Callable[[Answer], None] = lambda found: None,
 ) -> Answer:
-    """Solve, with no bank if memory is off. `watch` is handed the pool, which shows the best so far as it fills."""
+    """Solve, with no bank if memory is off.
+
+    `watch` is handed the answer so far, first while it is empty and then whenever more than its pool has changed.
+    """
     pool = Pool(problem, options, stop)
-    watch(pool)
+    watch(Answer(pool))
     if skipped := at_once(pool, bank):
         return _explained(skipped, stop)
 
     recalled = recall(problem, bank) if bank else None
     found = Answer.after(recalled, pool)
+    watch(found)
     network = None if options.model == "none" else network
     proposal = network.propose(problem, recalled, stop) if network and _reads_as_sent(options) else None
     if proposal:
@@ -52,8 +56,10 @@ def answer(
     if options.method == "sample":
         if not proposal:
             raise BadInput('method: "sample" draws from a network, so model cannot be "none"')
+        found = replace(found, probabilities=expit(proposal.scores))
+        watch(found)
         sample(pool, proposal.scores, stop)
-        return replace(found, probabilities=expit(proposal.scores))
+        return found
 
     if options.start is not None:
         pool.offer(options.start, "start")

@@ -52,13 +52,14 @@ def test_a_solver_that_hangs_costs_neither_the_deadline_nor_the_best_so_far(serv
     eventually(lambda: not alive([solver]) and running(client) == 0)
 
 
-def test_the_next_request_reads_a_solve_that_was_late(server, client, namespace):
+def test_a_solve_that_is_late_tells_what_it_read_and_is_read_by_the_next(server, client, namespace):
     body = hard(time_limit=2, namespace=namespace)
+    solve(client, hard(1, method="sample", time_limit=30, namespace=namespace))
     with ThreadPoolExecutor() as threads:
         late = threads.submit(solve, client, body)
         solver = at_work(server)
         solver.suspend()
-        late.result()
+        assert late.result()["memory"] == {"slots_read": 1, "repeat": False}
         following = threads.submit(solve, client, body | {"method": "sample", "time_limit": 30})
         time.sleep(0.05)
         solver.resume()

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from model import families, pipeline
-from model.answer import Answer
 from model.bank import Bank
 from model.families.series import moved
 from model.pipeline import answer, at_once
@@ -99,10 +98,10 @@ def test_a_start_is_used_if_it_holds_and_does_no_harm_if_not(network):
 
 
 def test_a_watcher_sees_the_best_so_far_and_may_call_the_search_off(network):
-    pools = []
-    stop = Stop(60, cancelled=lambda: Answer(pools[0]).pool.best is not None)
-    found = answer(HARD, Options(60), network, None, stop, watch=pools.append)
-    assert found.pool is pools[0]
+    seen = []
+    stop = Stop(60, cancelled=lambda: seen[0].pool.best is not None)
+    found = answer(HARD, Options(60), network, None, stop, watch=seen.append)
+    assert found.pool is seen[0].pool
     assert found.pool.status == "feasible"
     assert stop.remaining > 0
 
