@@ -6,6 +6,7 @@ A workflow has no arguments and no result, so DBOS holds nothing of a problem.
 import logging
 import uuid
 from collections.abc import Callable
+from contextvars import Context
 from typing import Any
 
 from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, EnqueueOptions, error
@@ -103,7 +104,7 @@ class Tickets:
 
         @DBOS.workflow(name=WORKFLOW)
         def try_job() -> None:
-            work(str(DBOS.workflow_id))
+            Context().run(work, str(DBOS.workflow_id))  # in a workflow's context, DBOS refuses to queue the next try
 
         DBOS.launch()
 
