@@ -70,7 +70,7 @@ class Service:
         if instant.memory == "on":
             known.add(instant.digest)
             bank_id, fragment = (namespace.id, instant.core), partial(fragment_of, submission, self.settings.limits)
-            self.memory.remember(Lesson(bank_id, submission, fragment, retrained_id, True, instant.digest))
+            self.memory.remember(Lesson(bank_id, submission, fragment, retrained_id, instant.digest, instant=True))
         return reply
 
     async def search(
@@ -100,7 +100,7 @@ class Service:
 
         def remember(_: object) -> None:
             if not solving.exception() and (fragment := solving.result().fragment) and bank_id:
-                self.memory.remember(Lesson(bank_id, submission, lambda: fragment, parcel.retrained_id, instant=False))
+                self.memory.remember(Lesson.of_search(bank_id, submission, fragment, parcel.retrained_id))
 
         solving.add_done_callback(remember)  # even if the reply has left without it
         wait = max(0, deadline + LATE_SHARE * time_limit - time.monotonic()) + LATE_SECONDS

@@ -19,7 +19,6 @@ from app.store.jobs import Order, Report, read_result
 from app.store.namespaces import find_namespace
 from app.submission import Submission
 from app.tasks import Outcome
-from solver.problem import BadInput
 
 BANK_SECONDS = 10  # how long a job waits for its bank before it goes on without
 
@@ -35,8 +34,6 @@ async def order_solve(service: Service, body: bytes) -> Order:
 
 def _order(_: Session | None, submission: Submission, limits: RequestLimits) -> Order:
     request = submission.parse(limits)
-    if request.options.method == "sample" and request.options.model == "none":
-        raise BadInput('method: "sample" needs a model')
     return Order("solve", request.namespace, request.options.time_limit, submission.to_bytes())
 
 
@@ -57,7 +54,7 @@ class Solving(Work):
         self.outcome = await process.call(tasks.solve, parcel, self.started, job.time_limit, self.threads, earlier)
         if fragment := self.outcome.fragment:
             bank_id = job.namespace_id, core_of(heading.options)
-            self.lesson = Lesson(bank_id, submission, lambda: fragment, parcel.retrained_id, instant=False)
+            self.lesson = Lesson.of_search(bank_id, submission, fragment, parcel.retrained_id)
 
     def report(self) -> Report | None:
         outcome = self.outcome or self.latest

@@ -25,9 +25,13 @@ class Lesson:
     submission: Submission
     make_fragment: Callable[[], Fragment]
     keyed_by: str | None
+    digest: str  # of the problem
     instant: bool  # whether it was proved at once, and so is the least loss
-    digest: str | None = None  # of an instant one's problem
     learnt_at: float = field(default_factory=time.monotonic)
+
+    @classmethod
+    def of_search(cls, bank_id: BankId, submission: Submission, fragment: Fragment, keyed_by: str | None) -> "Lesson":
+        return cls(bank_id, submission, lambda: fragment, keyed_by, fragment.signature.digest, instant=False)
 
     @cached_property
     def step(self) -> Step:

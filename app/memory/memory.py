@@ -115,8 +115,7 @@ class Memory:
         bank_id = namespace.id, core
         if bank_id not in visit.digests:
             snapshot, pending = await self._latest(namespace, core, patience)
-            digests = snapshot.digests | {lesson.digest or lesson.step.fragment.signature.digest for lesson in pending}
-            visit.digests.setdefault(bank_id, digests)
+            visit.digests.setdefault(bank_id, snapshot.digests | {lesson.digest for lesson in pending})
         return visit.digests[bank_id]
 
     async def _latest(self, namespace: Namespace, core: Core, patience: float) -> tuple[Snapshot, list[Lesson]]:

@@ -5,7 +5,7 @@ BANK, OTHER_BANK = ("one", "graph"), ("two", "graph")
 
 
 def lesson(name, instant=False, bank_id=BANK, at=0):
-    return Lesson(bank_id, Submission(name.encode()), make_fragment=None, keyed_by=None, instant=instant, learnt_at=at)
+    return Lesson(bank_id, Submission(name.encode()), None, None, digest=name, instant=instant, learnt_at=at)
 
 
 def names(lessons):
