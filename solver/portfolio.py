@@ -40,6 +40,8 @@ def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: S
     commons, problem = Commons(board, stop), board.problem
     for x, source in hints.starts:
         commons.offer(x, source)
+    if not commons.elite:
+        _offer_an_extreme(commons)
     proofs = provers(board, stop)
     if problem.n <= FEW_VARIABLES:
         _give_head_start(proofs.get("table", proofs["tree"]), commons)
@@ -73,9 +75,8 @@ def _arms(
     def arm(name: str, steps: Iterable[int], share: Callable[[Arm], float], setup: float = setup) -> Arm:
         return Arm(name, Steps(steps), share, setup)
 
-    yield arm("extremes", _extremes(commons), shares.once, 0)
     if propose is not None and commons.affords(6 * _network_work(commons.problem)):
-        yield arm("network", _ask(commons, propose), shares.once, 1)
+        yield arm("network", _ask(commons, propose), lambda arm: 1.0, 1)
     yield arm("relaxation", _relax(commons, hints), shares.relaxation)
     for name, runs in fresh.items():
         yield arm(name, runs, shares.fresh)
@@ -104,15 +105,14 @@ def _prove(commons: Commons, prover: Searcher) -> Iterator[int]:
             yield work
 
 
-def _extremes(commons: Commons) -> Iterator[int]:
-    """All zeros or all ones is a first answer to many problems."""
+def _offer_an_extreme(commons: Commons) -> None:
+    """All zeros or all ones is a first answer to many problems, however short the time."""
     problem = commons.problem
     for x in np.zeros(problem.n, np.int8), np.ones(problem.n, np.int8):
         activity = problem.A @ x if x.any() else 0.0
         if ((problem.lower <= activity) & (activity <= problem.upper)).all():
             commons.offer(x)
             break
-    yield problem.A.nnz
 
 
 def _relax(commons: Commons, hints: Hints) -> Iterator[int]:
@@ -136,7 +136,7 @@ def _ask(commons: Commons, propose: Callable[[], Guide]) -> Iterator[int]:
 
 
 def _network_work(problem: Problem) -> int:
-    return 1500 * (problem.n + problem.m) + 25 * problem.A.nnz
+    return 1500 * (problem.n + problem.m) + 25 * len(problem.A.data)
 
 
 def warm_up() -> None:

@@ -35,9 +35,6 @@ class Shares:
         rough = self.commons.relaxed_error > ROUGH / 10
         return (20 if rough else 0.3) / (1 + (self.commons.stop.progress / 0.12) ** 4)
 
-    def once(self, arm: Arm) -> float:
-        return 1.0
-
     def scout(self, arm: Arm) -> float:
         if not (self.commons.informed and self.commons.elite):
             return 0.4 + 4 / (1 + (arm.spent / self.commons.pass_work / 200) ** 2)
@@ -81,7 +78,7 @@ class Shares:
             trial = 10 / (1 + (size / 300_000) ** 2) / (1 + (arm.spent / FIRST_TRIAL) ** 3)
             return 8.0 if self._tree_will_finish else trial + self._urge(arm) / (1 + size / 200_000)
         if arm.name == "highs":
-            fit = 2 / (1 + problem.A.nnz / (30_000 if self.specialised else 300_000) / (1 + 10 * self._long))
+            fit = 2 / (1 + len(problem.A.data) / (30_000 if self.specialised else 300_000) / (1 + 10 * self._long))
             return fit * self._urge(arm) * (0.1 if self._tree_will_finish else 1.0)
         return 8.0  # the others are offered only where they are sure to be quick
 

@@ -36,7 +36,8 @@ class Commons:
     def __init__(self, board: Board, stop: Stop) -> None:
         self.board, self.stop = board, stop
         self.problem: Problem = board.problem
-        self.pass_work = self.problem.A.nnz + 6 * (self.problem.n + self.problem.m) + 10_000  # of reading it all once
+        # The work of reading the whole problem once.
+        self.pass_work: int = self.problem.A.nnz + 6 * (self.problem.n + self.problem.m) + 10_000
         self.relaxed: Belief | None = None
         self.relaxed_error = math.inf
         self.proposed: Belief | None = None

@@ -73,3 +73,7 @@ def test_a_failing_searcher_fails_the_solve():
 
     with pytest.raises(RuntimeError, match="broken"):
         solved(families.knapsack(np.random.default_rng(0), 200, 3), propose=fail)
+
+
+def test_all_zeros_is_an_answer_even_with_no_time():
+    assert solved(families.knapsack(np.random.default_rng(0), 200, 10), work=0).status == "feasible"
