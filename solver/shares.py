@@ -33,7 +33,7 @@ class Shares:
 
     def relaxation(self, arm: Arm) -> float:
         rough = self.commons.relaxed_error > ROUGH / 10
-        return (20 if rough else 0.3) / (1 + (self.commons.stop.progress / 0.12) ** 4)
+        return (20 if rough else 0.3) / (1 + (2 * self.commons.waited) ** 4)
 
     def scout(self, arm: Arm) -> float:
         if not (self.commons.informed and self.commons.elite):

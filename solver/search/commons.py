@@ -16,7 +16,6 @@ from solver.stop import WORK_A_SECOND, Stop
 
 ELITE = 8
 ROUGH = 2e-2  # the error from which the relaxation is a useful guide
-LONGEST_WAIT = 0.25  # for a guide, as a share of the solve
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +64,12 @@ class Commons:
     @property
     def informed(self) -> bool:
         """Whether the belief is good enough, or time short enough, to begin runs of any length."""
-        return self.proposed is not None or self.relaxed_error < ROUGH or self.stop.progress > LONGEST_WAIT
+        return self.proposed is not None or self.relaxed_error < ROUGH or self.waited > 1
+
+    @property
+    def waited(self) -> float:
+        """Passes 1 when a quarter of the solve is over, or more work than a relaxation that converges would need."""
+        return max(4 * self.stop.progress, self.stop.work / (1e9 + 3000 * self.pass_work))
 
     def affords(self, work: float) -> bool:
         """Whether this much work would end before the deadline. Under a work limit, anything may begin."""
