@@ -48,6 +48,10 @@ def _what_is_left(problem: Problem, rows: Matrix, variables: Records) -> Reduced
     kept_rows = np.flatnonzero((lines["lower"] > -NO_BOUND) | (lines["upper"] < NO_BOUND)).astype(np.int32)
     entries, lower, upper, exact = to_floats(rows, kept_rows, variables)
     A = csr_array(entries, shape=(len(kept_rows), len(kept)))
+    if not (filled := np.diff(A.indptr) > 0).all():  # the last round fixed all of a row's variables after its turn
+        if (lower[~filled] > 0).any() or (upper[~filled] < 0).any():
+            return _nothing(problem)
+        A, lower, upper, kept_rows = A[filled], lower[filled], upper[filled], kept_rows[filled]
     left = Problem(problem.costs[kept], A, lower, upper, offset=float(offset))
     return Reduced(left, kept, kept_rows, lines["scale"][kept_rows], fixed, offset, exact and not lines["loose"].any())
 

@@ -15,7 +15,7 @@ from solver.problem import Bits, Floats, Indices, Problem
 
 @dataclass(frozen=True, eq=False)
 class Reduced:
-    """`problem` is minimised, and `problem.objective(y)` is the request's cost of `restore(y)`.
+    """`problem` is minimised, has no empty row, and `problem.objective(y)` is the request's cost of `restore(y)`.
 
     Unless `exact`, it may accept a few points that the request's check refuses. It loses none that matters: all the
     feasible points stay when several samples are wanted, and otherwise at least one optimal point does.

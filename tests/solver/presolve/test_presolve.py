@@ -127,3 +127,11 @@ def test_good_prices_prove_an_optimum_with_decimal_costs_and_an_offset():
     assert (pool.status, board.cost_of_rank(0)) == ("feasible", Fraction(0.1) + Fraction(0.2))
     board.raise_bound_by_prices(np.array([-0.2]))
     assert pool.status == "optimal"
+
+
+@pytest.mark.parametrize(("most", "infeasible"), [(2, False), (1, True)])
+def test_a_row_whose_variables_are_all_fixed_in_the_last_round_is_judged_and_dropped(most, infeasible):
+    A = [[1, 1, 0, 0], [1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 1]]
+    problem = Problem.build([1, 1, -1, -1], A, [1, 1, 1, -INF], [most, 1, 1, 1])
+    reduced = presolve(problem, Options(), Stop(0))
+    assert (reduced.infeasible, reduced.kept_rows.tolist()) == (infeasible, [] if infeasible else [3])
