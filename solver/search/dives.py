@@ -18,6 +18,7 @@ from solver.search.trail import (
     END,
     FIRST,
     GLUE,
+    HEAD,
     LENGTH,
     LEVEL,
     NONE,
@@ -193,6 +194,8 @@ def _learn(limits: Limits, trail: Trail, order: Order, conflict: int) -> None:
                 else:
                     order.learnt[size] = literal
                     size += 1
+        if not open_causes:  # slacks past 2**53 drift, and a limit may be found broken some levels too late
+            order.seen[trail.literals[place - 1] >> 1] = 1
         place -= 1
         while place > 0 and not order.seen[trail.literals[place] >> 1]:
             place -= 1
@@ -229,12 +232,14 @@ def _learn(limits: Limits, trail: Trail, order: Order, conflict: int) -> None:
 def _dive(limits: Limits, trail: Trail, order: Order) -> int:
     """Go on for a stride, and say why it ended."""
     while trail.counts[WORK] < STRIDE:
-        conflict = propagate(limits, trail)
+        conflict = propagate(limits, trail, STRIDE)
         if conflict != NONE:
             if trail.counts[LEVEL] == 0 or trail.counts[END] + FIRST + len(order.phase) > len(trail.clauses):
                 return EXHAUSTED if trail.counts[LEVEL] == 0 else RESTART
             _learn(limits, trail, order, conflict)
             order.conflicts[0] -= 1
+        elif trail.counts[HEAD] < trail.counts[SIZE]:
+            break
         elif trail.counts[SIZE] == len(order.phase):
             return FOUND
         elif order.conflicts[0] <= 0:

@@ -132,10 +132,10 @@ def _visit_clauses(trail: Trail, literal: int) -> int:
 
 
 @hot
-def propagate(limits: Limits, trail: Trail) -> int:
-    """Draw all consequences, and return the reason that fails or NONE."""
+def propagate(limits: Limits, trail: Trail, until: int) -> int:
+    """Draw all consequences, or some if the work reaches `until`, and return the reason that fails or NONE."""
     uses, conflict = limits.uses, NONE
-    while conflict == NONE and trail.counts[HEAD] < trail.counts[SIZE]:
+    while conflict == NONE and trail.counts[HEAD] < trail.counts[SIZE] and trail.counts[WORK] < until:
         literal = widen(trail.literals[trail.counts[HEAD]])
         trail.counts[HEAD] += 1
         trail.counts[WORK] += 20 + 5 * (uses.start[literal + 1] - uses.start[literal])
