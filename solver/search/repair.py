@@ -24,6 +24,7 @@ def repair(problem: Problem, draws: Iterable[Bits], scores: Floats, seed: int, s
             yield draw
             continue
         kinds = kinds or [KINDS[name] for name in (TINY if problem.A.nnz < 1000 else chain(*kinds_for(problem)))]
+        kinds = [kind for kind in kinds if problem.n <= kind.widest]
         away = 1.0 - 2 * draw
         distance = replace(problem, c=away * np.logaddexp(0, -away * scores), sense="min", offset=0.0)
         lengths = (4**attempt * (20_000 + 20 * problem.A.nnz) for attempt in range(ROUNDS))

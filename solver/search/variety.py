@@ -13,13 +13,15 @@ from solver.search.part import Part, restrict
 from solver.search.walks import KINDS, Kind, strides
 
 NEAREST = 24  # the pool's points that one walk is held away from
+ROOM = (2, 6)  # the range of doubtful variables that are freed for each one of the distance
 
 
 def variety(commons: Commons, kinds: Sequence[Kind], rng: np.random.Generator) -> Iterator[int]:
     """Hold a few doubtful variables of a pool point at their other values, and walk away from the better points."""
     problem, pool = commons.problem, commons.board.pool
     wanted, distance = pool.options.samples, pool.options.min_distance
-    kinds = kinds if distance == 1 else [*kinds, KINDS["descent"]]
+    if distance > 1:
+        kinds = [kind for kind in (*kinds, KINDS["descent"]) if min(ROOM[1] * distance, problem.n) <= kind.widest]
     length = 50_000.0 + 10 * problem.A.nnz
     while True:
         solutions, belief = pool.solutions, commons.belief
@@ -31,7 +33,7 @@ def variety(commons: Commons, kinds: Sequence[Kind], rng: np.random.Generator) -
         most_pushed = distance // (2 if len(solutions) < wanted else 6) + 1
         pushed = lowest(doubt * rng.exponential(size=problem.n), int(rng.integers(1, most_pushed + 1)))
         kind = kinds[int(rng.integers(len(kinds)))]
-        room = lowest(doubt, int(distance * rng.uniform(2, 6)))
+        room = lowest(doubt, int(distance * rng.uniform(*ROOM)))
         free = kind.core(problem, belief, belief.guide.scores, x, 1.0) | room
         part = restrict(problem, x ^ pushed, free & ~pushed)
         yield 100_000 + 3 * problem.A.nnz

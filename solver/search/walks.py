@@ -40,6 +40,7 @@ class Kind:
     settings: Any
     core: Core  # of the problem, the belief, its scores with some noise, the start, and a factor on the size
     longest: float = np.inf  # the work after which a new core is worth more than going on
+    widest: float = np.inf  # the most variables on which one move still takes only milliseconds
 
     def begin(self, problem: Problem, prices: Floats, x: Bits, rng: np.random.Generator, spread: float) -> Walk:
         """Start a walk whose settings are each moved by about `spread`, so that runs fail in different ways."""
@@ -82,7 +83,7 @@ def promising(times: float) -> Core:
 SUPPLE = SoftSettings(hot=0.26, cold=0.03, weight=0.4, rise=0.035, trust=0.3)
 COOL = SoftSettings(hot=0.05, cold=0.013, weight=0.33, rise=0.085, stiffen=0.0045, first_fall=0.18, trust=0.08)
 KINDS = {
-    "swap": Kind(SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), longest=4e7),
+    "swap": Kind(SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), longest=4e7, widest=1000),
     "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.3, most=100_000)),
     "descent": Kind(Weighting, WeightingSettings(pace=0.05, rows=8, scan=50, patient=True), promising(4)),
     "weighting": Kind(Weighting, WeightingSettings(), promising(2.5)),

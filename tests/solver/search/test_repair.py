@@ -29,3 +29,11 @@ def test_a_draw_that_cannot_be_repaired_is_given_up():
 def test_a_large_dense_draw_is_repaired():
     problem = families.dense(np.random.default_rng(0), 300, 100)
     assert is_feasible(problem, repaired(problem, problem.c > 0, problem.c / 30))
+
+
+def test_a_wide_knapsack_is_repaired_within_its_work_limit():
+    rng, n, stop = np.random.default_rng(0), 30_000, Stop(math.inf, work_limit=10**8)
+    A = rng.integers(1, 99, (3, n))
+    problem = Problem.build(np.ones(n), A, upper=A.sum(axis=1) // 4)
+    assert is_feasible(problem, next(repair(problem, [rng.integers(0, 2, n).astype(np.int8)], np.zeros(n), 0, stop)))
+    assert stop.work < stop.work_limit
