@@ -13,6 +13,7 @@ from solver.problem import Bits, Floats, Indices, Problem
 
 ROUNDING = 1e-15  # enough for 0.1 + 0.2 <= 0.3, too little for a big-M to leak
 EXACT_ROUNDING = Fraction(1, 10**15)
+LIFT = 2.0**200  # an exact change of units, after which no product underflows
 
 HOLDS, CLOSE, BROKEN = 0, 1, 2
 
@@ -63,8 +64,9 @@ def _judge_bound(high: float, low: float, size: float, terms: int, integers: boo
     size += abs(b)
     if size == 0:
         return HOLDS
-    allowed = ROUNDING * size + tolerance
-    doubt = 1e-9 * allowed + 1e-31 * (terms + 1) ** 2 * size + 1e-300  # the errors of `allowed`, `low` and underflow
+    excess, size = LIFT * excess, LIFT * size
+    allowed = ROUNDING * size + LIFT * tolerance
+    doubt = 1e-9 * allowed + 1e-31 * (terms + 1) ** 2 * size  # the errors of `allowed` and `low`
     if abs(excess - allowed) <= doubt:
         return CLOSE
     return BROKEN if excess > allowed else HOLDS

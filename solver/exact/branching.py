@@ -7,7 +7,7 @@ import numpy as np
 from solver.exact.domain import Domain, bound_and_fix, fix, propagate, undo
 from solver.exact.simplex import PAUSED, SOLVED, Tableaux, inherit, solve, stiffness
 from solver.kernel import hot
-from solver.presolve.integers import FREE, Positions, Records, signed
+from solver.presolve.integers import FREE, NO_BOUND, Positions, Records, signed
 from solver.problem import Bits, Floats
 
 INTEGRAL = 1e-7  # a value of the LP this near to 0 or 1 is not branched on
@@ -62,7 +62,7 @@ def _take_point(domain: Domain, x: Floats, point: Bits) -> bool:
     for place in range(fixed, len(variables)):
         fix(domain, signed(domain.trail[place]), signed(x[domain.trail[place]] > 0.5))
     new = False
-    if propagate(domain):
+    if propagate(domain, NO_BOUND):
         new = len(variables) == 0
         for j in range(len(variables)):
             new |= point[j] != variables[j].value
@@ -133,7 +133,9 @@ def explore(search: Search, tableaux: Tableaux, domain: Domain, work: int, greed
     until, slots, found = tally.work + work, len(tableaux.shapes), False
     while progress.depth >= 0 and tally.work < until and (greedy or not found):
         node, j = search.nodes[progress.depth], -1
-        alive = node.least <= tally.limit and propagate(domain)
+        alive = node.least <= tally.limit and propagate(domain, until)
+        if alive and tally.queued:
+            break
         if alive and slots:
             if not progress.paused:
                 inherit(tableaux, domain, node.parent, node.slot)
@@ -146,7 +148,7 @@ def explore(search: Search, tableaux: Tableaux, domain: Domain, work: int, greed
                 _learn(search.losses, node, objective if outcome == SOLVED else float(tally.limit))
             node.parent, node.objective = node.slot, objective
             node.least = max(node.least, bound_and_fix(domain, tableaux.prices, search.reduced))
-            alive = node.least <= tally.limit and propagate(domain)
+            alive = node.least <= tally.limit and propagate(domain, NO_BOUND)
             j = _choose_fractional(search.losses, tableaux, domain, node.slot) if alive else -1
             if alive and j < 0 and fixed < tally.fixed < len(variables):  # the point may be out of date
                 progress.paused = False

@@ -97,10 +97,13 @@ def undo(domain: Domain, fixed: int) -> None:
 
 
 @hot
-def propagate(domain: Domain) -> bool:
-    """Fix what the queued rows force, and say whether a wanted point may still exist."""
+def propagate(domain: Domain, until: int) -> bool:
+    """Fix what the queued rows force, and say whether a wanted point may still exist.
+
+    Rows stay queued if the work reaches `until`: a long row may be read again after each link of a chain.
+    """
     rows, tally = domain.rows, domain.tally[0]
-    while tally.queued > 0 and tally.least <= tally.limit:
+    while tally.queued > 0 and tally.least <= tally.limit and tally.work < until:
         tally.queued -= 1
         row = rows.lines[domain.queue[tally.queued]]
         row.queued = False

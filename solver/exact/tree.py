@@ -14,6 +14,7 @@ from solver.problem import Bits, Floats, Problem
 
 SLICE = 500_000  # of a tree's work between looks at the pool
 CALL = 50_000  # the work that stands for one such look
+CHECK = 5_000  # and for checking a point, beside a pass over the matrix
 
 
 class Tree:
@@ -79,7 +80,10 @@ class Tree:
         if not explore(self._search, self._tableaux, self._domain, work, False):
             return None
         point = self._search.point.copy()
-        return point if self._exact or is_feasible(self.problem, point) else None
+        if self._exact:
+            return point
+        self._tally["work"] += CHECK + self.problem.A.nnz
+        return point if is_feasible(self.problem, point) else None
 
     def improve(self, work: int) -> Bits | None:
         """Search for about `work`, lowering the cutoff to each point found, and return the best of those."""

@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from solver.check import is_feasible
+from solver.check import broken_rows, is_feasible
 from solver.problem import Problem
 from tests.oracles import holds
 
@@ -37,3 +37,9 @@ def test_the_check_agrees_with_rational_arithmetic_at_the_edge_of_the_allowance(
         problem = Problem.build(np.ones(4), [row], edge, edge)
         for x in product((0, 1), repeat=4):
             assert is_feasible(problem, np.array(x, np.int8)) == holds(problem, x)
+
+
+def test_denormal_rows_are_judged_without_slow_rational_arithmetic(monkeypatch):
+    monkeypatch.delattr("solver.check._misses_exactly")
+    problem = Problem.build([1, 1], np.full((3, 2), 5e-324), upper=[1.5e-323, 1e-323, 5e-324])
+    assert broken_rows(problem, np.ones(2, np.int8)).tolist() == [2]

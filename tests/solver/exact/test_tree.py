@@ -3,11 +3,13 @@ import math
 import numpy as np
 import pytest
 from scipy.optimize import linprog
+from scipy.sparse import csr_array, eye_array, vstack
 
 from benchmarks import awkward
 from model import families
 from solver.check import is_feasible
 from solver.exact import Tree, simplex
+from solver.problem import Problem
 from tests.oracles import optimum_by_highs, points_by_cost
 
 FAMILIES = [
@@ -79,3 +81,23 @@ def test_the_root_has_the_bound_of_the_lp():
     while tree.nodes < 3:
         tree.improve(1000)
     assert lp.fun <= tree.bound <= lp.fun + 1
+
+
+def test_a_slice_ends_in_the_middle_of_a_long_propagation():
+    """Each link of the chain of implications has the long row read again, for its one heavy variable."""
+    n = 3000
+    chain = eye_array(n - 2, n) - eye_array(n - 2, n, k=1)
+    A = vstack([chain, csr_array([[1] * (n - 1) + [n]])])
+    tree = Tree(Problem.build(-np.ones(n), A, upper=[0] * (n - 2) + [n - 2]))
+    tree.improve(100_000)
+    assert tree.work < 150_000
+    tree.lower_cutoff(-(n - 3))
+    assert best_of(tree, 10**7).tolist() == [0] + [1] * (n - 2) + [0]
+
+
+def test_points_that_fail_the_check_count_as_work(monkeypatch):
+    """Rows so tiny round to nothing, and let in every point."""
+    checked = []
+    monkeypatch.setattr("solver.exact.tree.is_feasible", lambda *both: checked.append(is_feasible(*both)))
+    Tree(Problem.build(-np.ones(60), [np.full(60, 1e-310)], upper=5e-310)).improve(500_000)
+    assert 10 < len(checked) <= 100
