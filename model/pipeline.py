@@ -17,10 +17,10 @@ from model.signature import digests
 from solver import exact, portfolio
 from solver.guide import Guide, Hints, Lessons
 from solver.options import Options
-from solver.pool import Pool, Source
+from solver.pool import Pool
 from solver.presolve import presolve
 from solver.presolve.reduced import Board
-from solver.problem import BadInput, Bits, Problem
+from solver.problem import BadInput, Problem
 from solver.stop import Stop
 
 DRAWS = 4  # of the network's, for the search to start from
@@ -105,8 +105,8 @@ def _search(
         rng = np.random.default_rng(options.seed)
         return Guide(scores, prices, tuple(draw(scores, options.temperature, rng) for _ in range(DRAWS)))
 
-    starts: list[tuple[Bits, Source]] = [] if options.start is None else [(reduced.project(options.start), "start")]
-    starts += [(reduced.project(x), "memory") for x in recalled.solutions[:REMEMBERED_STARTS]] if recalled else []
+    starts = [] if options.start is None else [reduced.project(options.start)]
+    starts += [reduced.project(x) for x in recalled.solutions[:REMEMBERED_STARTS]] if recalled else []
     hints = Hints(starts, None if known.prices is None else reduced.project_prices(known.prices), known.paid)
     learnt = portfolio.run(board, propose if guidance else None, hints, stop, threads)
     if learnt.prices is None:

@@ -58,6 +58,7 @@ def _sketch(identities: NDArray[Any], *vectors: Floats) -> Singles:
     buckets, signs = (mixed >> 64 - BUCKET_BITS).astype(np.intp), (mixed >> 40 & 1) * 2.0 - 1
     # A trace of the mean stays, so that two constant vectors are alike.
     sums = np.array([np.bincount(buckets, signs * (v - 0.999 * v.mean()), 2**BUCKET_BITS) for v in vectors])
+    sums = np.ldexp(sums, -np.frexp(np.abs(sums).max(axis=1, keepdims=True))[1])  # or tiny squares would vanish
     return np.asarray(sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-300), np.float32)
 
 

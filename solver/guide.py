@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from solver.pool import Source
 from solver.problem import Bits, Floats
 
 
@@ -25,7 +24,7 @@ class Guide:
 class Hints:
     """What is known before a search begins, from the user and from memory. Any of it may be stale."""
 
-    starts: Sequence[tuple[Bits, Source]] = ()
+    starts: Sequence[Bits] = ()  # as presolve has changed them; the pool has been offered them as they were
     prices: Floats | None = None
     paid: Mapping[str, float] = field(default_factory=dict)
 

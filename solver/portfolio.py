@@ -38,8 +38,8 @@ HEAD_START = 60_000_000  # work
 def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: Stop, threads: int) -> Lessons:
     """Search and prove until the pool is settled or `stop` says so. The others search while `propose` runs."""
     commons, problem = Commons(board, stop), board.problem
-    for x, source in hints.starts:
-        commons.offer(x, source)
+    for x in hints.starts:
+        commons.offer(x)
     if not commons.elite:
         _offer_an_extreme(commons)
     proofs = provers(board, stop)
@@ -129,7 +129,8 @@ def _relax(commons: Commons, hints: Hints) -> Iterator[int]:
 
 def _ask(commons: Commons, propose: Callable[[], Guide]) -> Iterator[int]:
     guide = propose()
-    commons.proposed = Belief.of(guide, expit(guide.scores), 0.1)
+    if np.isfinite(guide.scores).all() and np.isfinite(guide.prices).all():  # the kernels trust their order
+        commons.proposed = Belief.of(guide, expit(guide.scores), 0.1)
     for x in guide.starts:
         commons.offer(x, "network")
     yield 50 * commons.problem.A.nnz

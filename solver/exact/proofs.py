@@ -118,7 +118,7 @@ def prove_with_highs(board: Board) -> Iterator[int]:
                     suggested, y = best, board.reduced.project(best.x)
                     if is_feasible(problem, y):
                         highs.suggest(y)
-                        seen.append((y, board.offer(y, best.source)))  # presolve's fixings may have bettered it
+                        seen.append((y, board.offer(y, "exact")))  # presolve's fixings may have bettered it
                 seen.extend((y, board.offer(y, "exact")) for y in highs.advance(HIGHS_SLICE))
                 board.raise_bound(highs.bound)
                 yield int(HIGHS_SLICE * WORK_A_SECOND)

@@ -17,6 +17,7 @@ from solver.search.arrays import Singles, Sparse, sparse, widen
 
 DENSE = 0.2  # share of non-zeros from which dense products are the faster
 BATCH = 20  # iterations between looks at the residual and at the resting variables
+WILD = 1e9  # times the mean cost; a remembered price so large is from a problem in other units
 ZERO = np.float32(0)
 
 
@@ -59,7 +60,8 @@ class Relaxation:
             (cost / self._cost_scale).astype(np.float32), np.zeros(n, np.int32), np.zeros(m, np.float32)
         )
         self._x = _side(np.zeros(n), np.zeros(n), 1 / self._column_scale)
-        y = np.zeros(m) if prices is None else prices / self._row_scale / self._cost_scale
+        plausible = prices is not None and (np.abs(prices) / self._row_scale < WILD * self._cost_scale).all()
+        y = prices / self._row_scale / self._cost_scale if prices is not None and plausible else np.zeros(m)
         self._y = _side(y, problem.lower * self._row_scale, problem.upper * self._row_scale)
         self._step = 0.95 / _spectral_norm(self._columns, n, m)
         self._weight = 4 * float(self._column_scale.mean())  # of the prices' step against the variables'

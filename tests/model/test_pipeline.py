@@ -127,3 +127,9 @@ def test_whatever_the_bank_holds_the_proved_answer_is_right(network, fragment_of
     optimum = optimum_by_brute_force(problem)
     assert pool.status == ("infeasible" if optimum is None else "optimal")
     assert (pool.best and problem.objective(pool.best.x)) == optimum
+
+
+def test_a_start_that_presolve_has_mended_is_not_called_the_start(network, no_shortcut):
+    forced = Problem.build(HARD.costs, [*HARD.A.toarray(), np.arange(150) == 0], [-np.inf] * 10 + [1], [*HARD.upper, 1])
+    first = solve(forced, network, start=np.zeros(150, np.int8)).pool.trace[0]
+    assert (first.cost, first.source) == (HARD.costs[0], "search")

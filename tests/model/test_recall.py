@@ -86,3 +86,9 @@ def test_another_version_of_the_product_sees_no_repeat(fragment_of, monkeypatch)
     recalled = recall(PROBLEM, bank)
     assert recalled.read
     assert not recalled.repeats
+
+
+@pytest.mark.parametrize("unit", [1e12, 1e-200, 1e-315])
+def test_a_sketch_is_the_same_in_any_units(unit):
+    scaled = replace(PROBLEM, c=PROBLEM.c * unit, A=PROBLEM.A * unit)
+    assert signature.Signature.of(scaled).sketch == pytest.approx(signature.Signature.of(PROBLEM).sketch, abs=1e-5)

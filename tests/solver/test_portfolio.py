@@ -43,9 +43,10 @@ def test_the_portfolio_finds_the_optimum_of_each_family(family, size):
     assert solved(problem).cost == optimum(problem)
 
 
-def test_a_misleading_guide_costs_time_but_not_the_optimum():
+@pytest.mark.parametrize("sureness", [9, np.nan])
+def test_a_misleading_guide_costs_time_but_not_the_optimum(sureness):
     def mislead(problem):
-        return Guide(np.sign(problem.c) * 9, np.zeros(problem.m), (np.ones(problem.n, np.int8),))
+        return Guide(np.sign(problem.c) * sureness, np.zeros(problem.m), (np.ones(problem.n, np.int8),))
 
     problem = families.knapsack(np.random.default_rng(0), 100, 3)
     assert solved(problem, propose=mislead).cost == optimum(problem)
