@@ -51,7 +51,7 @@ def brute_force(problem: Problem) -> tuple[NDArray[np.int64], NDArray[Any], int]
     return np.flatnonzero(feasible), _subset_sums(costs)[feasible], denominator
 
 
-def _solved(problem: Problem) -> Case:
+def solved(problem: Problem) -> Case:
     _, costs, denominator = brute_force(problem)
     return Case(problem, Fraction(int(costs.min()), denominator) if len(costs) else None)
 
@@ -111,23 +111,23 @@ def small(rng: Generator, n: int | None = None) -> Problem:
     return Problem.build(numbers(rng, n), A, lower, upper, sense=str(sense), tolerance=float(tolerance))
 
 
-def joined_blocks(rng: Generator) -> Case:
-    """30 to 80 variables in shuffled blocks, tied together by a row that they imply."""
-    n, blocks = rng.integers(30, 73), list[Case]()
+def joined_blocks(rng: Generator, least: int = 30, most: int = 72) -> Case:
+    """About `least` to `most` variables in shuffled blocks, tied together by a row that they imply."""
+    n, blocks = rng.integers(least, most + 1), list[Case]()
     while sum(block.problem.n for block in blocks) < n:
         drawn = small(rng, int(rng.integers(4, 10)))
-        block = _solved(Problem(drawn.costs, drawn.A, drawn.lower, drawn.upper))
-        if block.optimum is not None or rng.random() < 0.02:
+        block = solved(Problem(drawn.costs, drawn.A, drawn.lower, drawn.upper))
+        if block.optimum is not None or rng.random() < 0.02 * 30 / least:
             blocks.append(block)
-    ties, most = [], 0
+    ties, reach = [], 0
     for block in blocks:
         ties.append(tie := rng.integers(0, 5, block.problem.n))
         points = brute_force(block.problem)[0] if rng.random() < 0.1 else slice(None)
-        most += _subset_sums(tie.tolist())[points].max(initial=0)
+        reach += _subset_sums(tie.tolist())[points].max(initial=0)
     A = np.vstack([block_diag(*(block.problem.A.toarray() for block in blocks)), np.concatenate(ties)])
     c, lower, upper = (np.concatenate([getattr(b.problem, name) for b in blocks]) for name in ("c", "lower", "upper"))
     order, optima = rng.permutation(len(c)), [block.optimum for block in blocks]
-    problem = Problem.build(c[order], A[:, order], [*lower, -np.inf], [*upper, most])
+    problem = Problem.build(c[order], A[:, order], [*lower, -np.inf], [*upper, reach])
     return Case(problem, None if None in optima else sum(filter(None, optima), Fraction(0)))
 
 
@@ -154,4 +154,4 @@ def case(seed: int) -> Case:
     """One in twenty is wide."""
     rng = np.random.default_rng(seed)
     wide = {0: joined_blocks, 20: knapsack}.get(seed % 40)
-    return wide(rng) if wide else _solved(small(rng))
+    return wide(rng) if wide else solved(small(rng))
