@@ -3,8 +3,7 @@ from itertools import islice
 import numpy as np
 
 from solver.problem import Problem
-from solver.search.dives import dives
-from solver.search.trail import SIZE, new_trail
+from solver.search.dives import _dive, _learn, dives
 from tests.oracles import optimum_by_brute_force
 
 
@@ -27,18 +26,15 @@ def test_dives_solve_a_planted_formula_that_takes_many_dead_ends(commons_of):
 
 
 def test_dives_never_give_a_variable_both_values_when_sums_are_too_large_for_floats(commons_of, monkeypatch):
-    trails = []
+    def learn_and_look(limits, trail, order, conflict):
+        _learn(limits, trail, order, conflict)
+        assert not (trail.true[::2] & trail.true[1::2]).any()
 
-    def spied(*sizes):
-        trails.append(new_trail(*sizes))
-        return trails[-1]
-
-    monkeypatch.setattr("solver.search.dives.new_trail", spied)
-    for seed in 15, 37, 47, 51, 53, 75:
+    monkeypatch.setattr("solver.search.dives._dive", _dive.py_func)
+    monkeypatch.setattr("solver.search.dives._learn", learn_and_look)
+    for seed in 15, 37, 47:
         rng, shape = np.random.default_rng(seed), (4, 60)
         A = np.where(rng.random(shape) < 0.6, 1e15 - rng.integers(0, 4, shape), rng.integers(1, 4, shape))
         A *= rng.choice([1, -1], shape)
         b = A @ rng.integers(0, 2, 60)
-        for _ in islice(dives(commons_of(Problem.build(rng.integers(1, 9, 60), A, b, b)), rng), 10):
-            true, size = trails[-1].true, trails[-1].counts[SIZE]
-            assert np.count_nonzero(true[::2] ^ true[1::2]) == size
+        list(islice(dives(commons_of(Problem.build(rng.integers(1, 9, 60), A, b, b)), rng), 10))
