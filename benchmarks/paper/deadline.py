@@ -37,6 +37,7 @@ def outcome(client: httpx.Client, problem: Problem, time_limit: float) -> str:
 
 def main() -> None:
     with running_server() as url, httpx.Client(base_url=url, timeout=30) as client:
+        client.get("/ready")  # so that no timing includes making the connection
         rows = [
             [name, f"{tokens.steps(problem):,}", *(outcome(client, problem, limit) for limit in TIME_LIMITS)]
             for name, problem in problems(np.random.default_rng(0))
