@@ -18,6 +18,7 @@ from model.checkpoint import shipped
 from model.controller import ACTIONS, observe
 from model.fragment import Fragment
 from model.pipeline import answer
+from model.recall import recall
 from model.signature import digests
 from solver.options import Options
 from solver.pool import Pool
@@ -46,20 +47,22 @@ def solve(problem: Problem, bank: Bank | None, work: int) -> Answer:
     return answer(problem, Options(work_limit=work), shipped("graph").network, bank, Stop(np.inf, work_limit=work))
 
 
-def scores(problems: list[Problem], cold: dict[Problem, float], policy: Policy, work: int) -> tuple[float, float]:
+def scores(problems: list[Problem], cold: dict[Problem, Answer], policy: Policy, work: int) -> tuple[float, float]:
     """The share of the scored requests that found their model in memory, and that beat their cost without it."""
     bank, outcomes = Bank(), []
     for number, problem in enumerate(problems):
-        found = solve(problem, bank, work) if problem in cold else Answer(Pool(problem, Options(), Stop(0)))
+        found = cold.get(problem) or Answer(Pool(problem, Options(), Stop(0)))
+        if problem in cold and recall(problem, bank).read:  # otherwise the solve would be the cold one again
+            found = solve(problem, bank, work)
         if problem in cold and number >= UNSCORED:
-            outcomes.append((found.slots_read > 0, found.pool.cost < cold[problem]))
+            outcomes.append((found.slots_read > 0, found.pool.cost < cold[problem].pool.cost))
         fragment = found.fragment()
         bank = policy(bank.seen(fragment), fragment)
     recalled, better = np.mean(outcomes, axis=0)
     return recalled, better
 
 
-def main(seeds: int = 3, work: int = 1_000_000) -> None:
+def main(seeds: int = 3, work: int = 15_000_000) -> None:
     print("Recalled / better than with memory off\n")
     names = list(policies(np.random.default_rng(0)))
     print("| Family | Seed |", " | ".join(names), "|\n|---|---|" + "---|" * len(names))
@@ -68,7 +71,7 @@ def main(seeds: int = 3, work: int = 1_000_000) -> None:
         series = families.SERIES["flood"](family, rng)
         problems = [series.send(None) for _ in range(REQUESTS)]
         models = Counter(digests(problem)[1] for problem in problems)
-        cold = {p: solve(p, None, work).pool.cost for p in problems if models[digests(p)[1]] > 1}
+        cold = {p: solve(p, None, work) for p in problems if models[digests(p)[1]] > 1}
         cells = ("{:.0%} / {:.0%}".format(*scores(problems, cold, each, work)) for each in policies(rng).values())
         print(f"| {name} | {seed} |", " | ".join(cells), "|", flush=True)
 
