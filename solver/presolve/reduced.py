@@ -71,11 +71,6 @@ class Board:
     def problem(self) -> Problem:
         return self.reduced.problem
 
-    @property
-    def cutoff(self) -> float:
-        """Only a point with `problem.cost(y)` below this is worth offering."""
-        return float(self.cost_of_rank(self.pool.options.samples - 1))
-
     def cost_of_rank(self, rank: int) -> Exact:
         cost = self.pool.cost_of_rank(rank)
         return cost if cost == math.inf else Fraction(cost) - self.reduced.offset

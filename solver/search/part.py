@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from solver.kernel import kernel
 from solver.problem import Bits, Floats, Indices, Problem
 from solver.search.arrays import Sparse, sparse
-
-Mask = NDArray[np.bool_]
+from solver.search.structure import Mask
 
 
 @dataclass(frozen=True, eq=False)
