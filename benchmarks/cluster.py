@@ -10,6 +10,7 @@ import httpx
 from benchmarks.server import Server
 
 Role = Literal["api", "worker"]
+ROLES: tuple[Role, ...] = "api", "worker"
 PATIENCE_SECONDS = 120
 
 
@@ -21,7 +22,7 @@ class Cluster:
         self.started: list[tuple[Role, Server]] = []
         self.killed_at: dict[Server, float] = {}
         self._client = httpx.Client(timeout=30)
-        for role in "api", "api", "worker", "worker":
+        for role in sorted(2 * ROLES):
             self.add(role)
 
     def add(self, role: Role) -> Server:
@@ -30,6 +31,15 @@ class Cluster:
 
     def living(self, role: Role) -> list[Server]:
         return [server for its, server in self.started if its == role and server.process.poll() is None]
+
+    def restart_the_dead(self) -> None:
+        """As compose's restart policy does: a process that starts while the database is down exits."""
+        for role in ROLES:
+            for server in self.living(role):
+                with suppress(RuntimeError):
+                    server.wait()
+            while len(self.living(role)) < 2:
+                self.add(role)
 
     def kill(self, server: Server) -> None:
         self.killed_at[server] = time.time()

@@ -88,6 +88,7 @@ def _crash(cluster: Cluster, postgres: Postgres, victim: Victim, rng: random.Ran
         postgres.stop()
         time.sleep(OUTAGE_SECONDS)
         postgres.start()
+        cluster.restart_the_dead()
     else:
         for server in cluster.living(victim):  # so that one is left to take over
             server.wait()

@@ -10,6 +10,7 @@ import sys
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -111,7 +112,7 @@ def test_a_retrain_on_a_worker_reaches_both_replicas_and_is_erased_from_either(c
     in_flight = submit(one, {"namespace": namespace}, "/retrain")
     job_when(one, in_flight, lambda job: job["progress"]["stage"])
     url = cluster.started[0][1].environment["LTMN_DATABASE_URL"]
-    with Database(url).transaction() as connection:
+    with closing(Database(url)) as database, database.transaction() as connection:
         words = (
             namespace,
             candidate,

@@ -58,7 +58,7 @@ def assert_agrees_with_python(problem, data):
     assert np.allclose(problem.A.toarray().ravel(), np.ravel(A), rtol=1e-15, atol=0)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")  # those are of what earlier tests left to the collector
 @pytest.mark.parametrize("form", ["json", "mps", "lp", "opb"])
 def test_damaged_input_is_read_or_refused(form):
     rng = random.Random(0)
