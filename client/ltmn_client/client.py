@@ -1,0 +1,194 @@
+"""A method for each route of the server."""
+
+import os
+import time
+import uuid
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, Self, Unpack, cast
+from urllib.parse import quote
+
+import httpx
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ltmn_client.bodies import body_of, encode
+from ltmn_client.connection import FIRST_PAUSE_SECONDS, Connection
+from ltmn_client.errors import LtmnError
+from ltmn_client.schemas import (
+    Bank,
+    Checkpoint,
+    Comparison,
+    Failure,
+    Fields,
+    FileReply,
+    Job,
+    Network,
+    Options,
+    Reply,
+    Request,
+    State,
+)
+
+File = str | os.PathLike[str]
+
+
+class Client:
+    """Threads may share one; processes may not. Whatever goes wrong with a request raises `LtmnError`."""
+
+    def __init__(self, url: str | None = None, key: str | None = None, *, retries: int = 6) -> None:
+        """`url` and `key` default to `LTMN_URL`, or else `http://127.0.0.1:8000`, and to `LTMN_API_KEY`.
+
+        After a 429, a 503 or a lost connection a request is tried `retries` more times, with pauses that double.
+        """
+        self._connection = Connection(url, key, retries)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def solve(self, c: ArrayLike, A: Any, b: ArrayLike, **fields: Unpack[Fields]) -> Reply:
+        """Maximise `c @ x` over 0-1 vectors with `A @ x <= b`, for a second, unless `fields` say otherwise.
+
+        `A` is a list of rows, an array, a SciPy sparse matrix, or `{"rows", "cols", "values"}`.
+        """
+        return cast(Reply, self._post("/solve", body_of({"c": c, "A": A, "b": b, **fields})))
+
+    def solve_file(self, file: File, **options: Unpack[Options]) -> FileReply:
+        """Solve a JSON, MPS, LP or OPB file, gzipped or not. The reply adds the variables' `names`."""
+        query: dict[str, Any] = _given(**options)
+        if "start" in query:
+            query["start"] = ",".join(f"{value:g}" for value in np.ravel(query["start"]).astype(float))
+        return cast(FileReply, self._upload("/solve/file", file, query))
+
+    def read_problem(self, file: File) -> Request:
+        """A file's problem, as keywords for `solve`, `compare` or `submit`."""
+        return cast(Request, self._upload("/problems/read", file, {}))
+
+    def solve_batch(self, requests: Iterable[Request]) -> list[Reply | Failure]:
+        """Solve up to 1,000 requests in one call. One that the server refuses gets `{"error"}` and spoils no other."""
+        return list(self._post("/solve/batch", {"requests": list(map(body_of, requests))})["results"])
+
+    def compare(self, c: ArrayLike, A: Any, b: ArrayLike, **fields: Unpack[Fields]) -> Comparison:
+        """Solve, and then give CBC the same problem and the same time."""
+        return cast(Comparison, self._post("/compare", body_of({"c": c, "A": A, "b": b, **fields})))
+
+    def submit(
+        self, c: ArrayLike, A: Any, b: ArrayLike, *, idempotency_key: str | None = None, **fields: Unpack[Fields]
+    ) -> Job:
+        """Queue a solve of up to a day, which `time_limit=None` also means.
+
+        One call never makes two jobs. Nor do several calls with the same request and `idempotency_key`.
+        """
+        return self._queue("/jobs", body_of({"c": c, "A": A, "b": b, **fields}), idempotency_key)
+
+    def job(self, id: str) -> Job:
+        """A job's state and progress, with its `result` so far."""
+        return cast(Job, self._connection.json("GET", _path("jobs", id)))
+
+    def jobs(self, namespace: str | None = None, state: State | None = None) -> Iterator[Job]:
+        """The jobs, newest first and without their results. Pages are fetched as they are reached."""
+        query = _given(namespace=namespace, state=state)
+        while True:
+            page = self._connection.json("GET", "/jobs", params=query)
+            yield from page["jobs"]
+            if page["next"] is None:
+                return
+            query["before"] = page["next"]
+
+    def events(self, id: str) -> Iterator[Job]:
+        """The job now and whenever it changes, even across a restart of the server. The last one has the `result`."""
+        while True:
+            stream = self._connection.send("GET", _path("jobs", id, "events"), stream=True)
+            with closing(stream), suppress(httpx.TransportError):
+                for line in stream.iter_lines():
+                    if line.startswith("data:"):
+                        job: Job = msgspec.json.decode(line.removeprefix("data:"))
+                        yield job
+                        if job["ended_at"]:
+                            return
+            time.sleep(FIRST_PAUSE_SECONDS)
+
+    def wait(self, id: str) -> Job:
+        """The job once it has ended: `done`, `failed` or `cancelled`."""
+        return deque(self.events(id), maxlen=1).pop()
+
+    def cancel(self, id: str) -> Job:
+        """Stop a job. It keeps its best so far as its `result`."""
+        return cast(Job, self._connection.json("POST", _path("jobs", id, "cancel")))
+
+    def retrain(
+        self,
+        namespace: str = "default",
+        *,
+        model: Network | None = None,
+        time_limit: float | None = None,
+        seed: int | None = None,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        """Queue a job that trains the namespace's checkpoint on its own problems, and promotes it if it is better."""
+        body = _given(namespace=namespace, model=model, time_limit=time_limit, seed=seed)
+        return self._queue("/retrain", body, idempotency_key)
+
+    def checkpoints(self, namespace: str | None = None) -> list[Checkpoint]:
+        """The retrained checkpoints, newest first, and then the shipped ones."""
+        return list(self._connection.json("GET", "/checkpoints", params=_given(namespace=namespace))["checkpoints"])
+
+    def activate(self, id: str, namespace: str | None = None) -> Checkpoint:
+        """Roll forward or back to a checkpoint."""
+        path = _path("checkpoints", id, "activate")
+        return cast(Checkpoint, self._connection.json("POST", path, params=_given(namespace=namespace)))
+
+    def memory(self, namespace: str = "default", model: Network = "graph") -> Bank:
+        """The slots of a namespace's memory, and what its controller has done."""
+        return cast(Bank, self._connection.json("GET", _path("memory", namespace), params={"model": model}))
+
+    def erase(self, namespace: str) -> None:
+        """Erase a namespace's memory, problems, jobs and retrained checkpoints."""
+        self._connection.send("DELETE", _path("memory", namespace))
+
+    def health(self) -> bool:
+        """Whether the server is alive."""
+        return self._answers("/health")
+
+    def ready(self) -> bool:
+        """Whether the server is alive and can reach its database."""
+        return self._answers("/ready")
+
+    def metrics(self) -> str:
+        """The server's counters, in the format of Prometheus."""
+        return self._connection.send("GET", "/metrics").text
+
+    def _post(self, path: str, body: object, headers: dict[str, str] | None = None) -> Any:
+        headers = {"Content-Type": "application/json", **(headers or {})}
+        return self._connection.json("POST", path, content=encode(body), headers=headers)
+
+    def _queue(self, path: str, body: object, idempotency_key: str | None) -> Job:
+        return cast(Job, self._post(path, body, {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}))
+
+    def _upload(self, path: str, file: File, query: dict[str, Any]) -> Any:
+        part = Path(file).name, Path(file).read_bytes()
+        return self._connection.json("POST", path, files={"file": part}, params=query)
+
+    def _answers(self, path: str) -> bool:
+        try:
+            self._connection.send("GET", path, retry=False)
+        except LtmnError:
+            return False
+        return True
+
+
+def _path(*segments: str) -> str:
+    return "".join("/" + quote(segment, safe="") for segment in segments)
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

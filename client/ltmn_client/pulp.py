@@ -1,0 +1,91 @@
+"""A solver for PuLP: `prob.solve(LTMN())`."""
+
+import copy
+from typing import Any, Self
+
+import pulp
+
+from ltmn_client.client import Client
+from ltmn_client.errors import LtmnError, UnsupportedModel
+from ltmn_client.model import Model, Row, Variable
+from ltmn_client.solving import Outcome, solve
+
+
+class LTMN(pulp.LpSolver):  # type: ignore[misc]
+    name = "LTMN"
+
+    def __init__(
+        self,
+        mip: bool = True,
+        msg: bool = True,
+        timeLimit: float | None = None,
+        gapRel: float | None = None,
+        *,
+        warmStart: bool = False,
+        url: str | None = None,
+        key: str | None = None,
+        namespace: str | None = None,
+        **options: Any,
+    ) -> None:
+        """The first five arguments are those of PuLP's CBC. `options` are `memory`, `model`, `seed` and `tolerance`."""
+        super().__init__(
+            mip, msg, timeLimit=timeLimit, gapRel=gapRel, warmStart=warmStart, url=url, namespace=namespace, **options
+        )
+        self._key = key  # apart from the options, which PuLP prints and saves
+
+    def copy(self) -> Self:
+        return copy.deepcopy(self)
+
+    def available(self) -> bool:
+        with Client(self.optionsDict.get("url"), self._key) as client:
+            return client.health()
+
+    def actualSolve(self, lp: Any) -> Any:
+        options = {**self.optionsDict, "key": self._key, "options": self.options}
+        gap, warm = options.pop("gapRel", None), options.pop("warmStart", False)
+        variables, constraints = lp.variables(), _constraints(lp)
+        try:
+            if not self.mip:
+                raise UnsupportedModel("ltmn does not solve the relaxation that mip=False asks for")
+            outcome = solve(_model(lp, variables, constraints, warm), self.timeLimit, gap, self.msg, options)
+        except LtmnError as error:
+            raise pulp.PulpSolverError(str(error)) from error
+        for j, variable in enumerate(variables):
+            variable.varValue = None if outcome.x is None else outcome.x.item(j)
+        for constraint in constraints:
+            constraint.slack = None if outcome.x is None else 0 - constraint.value()
+        lp.assignStatus(*_statuses(outcome))
+        return lp.status
+
+
+def _constraints(lp: Any) -> list[Any]:
+    """They are a dictionary until PuLP 3.3.1."""
+    return list(lp.constraints() if callable(lp.constraints) else lp.constraints.values())
+
+
+def _model(lp: Any, variables: list[Any], constraints: list[Any], warm: bool) -> Model:
+    if lp.sos1 or lp.sos2:
+        raise UnsupportedModel("ltmn takes no special ordered sets; write them as constraints")
+    column = {hash(variable): j for j, variable in enumerate(variables)}
+
+    def row(terms: Any, lower: float | None = None, upper: float | None = None) -> Row:
+        return Row([column[hash(variable)] for variable in terms.keys()], list(terms.values()), lower, upper)  # noqa: SIM118
+
+    return Model.of(
+        [Variable(v.name, v.lowBound, v.upBound, v.cat != pulp.LpContinuous, v.varValue) for v in variables],
+        row(lp.objective),
+        [row(constraint, constraint.getLb(), constraint.getUb()) for constraint in constraints],
+        "max" if lp.sense == pulp.LpMaximize else "min",
+        lp.objective.constant,
+        warm,
+    )
+
+
+def _statuses(outcome: Outcome) -> tuple[int, int]:
+    """As for CBC, `status` is "Optimal" for any solution, and only `sol_status` tells whether it is proved."""
+    if outcome.status == "infeasible":
+        return pulp.LpStatusInfeasible, pulp.LpSolutionInfeasible
+    if outcome.x is None:
+        return pulp.LpStatusNotSolved, pulp.LpSolutionNoSolutionFound
+    proved = outcome.status == "solved"
+    return pulp.LpStatusOptimal, pulp.LpSolutionOptimal if proved else pulp.LpSolutionIntegerFeasible
