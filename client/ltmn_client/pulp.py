@@ -10,6 +10,8 @@ from ltmn_client.errors import LtmnError, UnsupportedModel
 from ltmn_client.model import Model, Row, Variable
 from ltmn_client.solving import Outcome, solve
 
+PULP_4 = hasattr(pulp, "LpSolveStatus")  # a solve then returns statistics, and the problem has no status
+
 
 class LTMN(pulp.LpSolver):  # type: ignore[misc]
     name = "LTMN"
@@ -41,6 +43,7 @@ class LTMN(pulp.LpSolver):  # type: ignore[misc]
             return client.health()
 
     def actualSolve(self, lp: Any) -> Any:
+        started = pulp.apis.core.clocks() if PULP_4 else None
         options = {**self.optionsDict, "key": self._key, "options": self.options}
         gap, warm = options.pop("gapRel", None), options.pop("warmStart", False)
         variables, constraints = lp.variables(), _constraints(lp)
@@ -54,22 +57,25 @@ class LTMN(pulp.LpSolver):  # type: ignore[misc]
             variable.varValue = None if outcome.x is None else outcome.x.item(j)
         for constraint in constraints:
             constraint.slack = None if outcome.x is None else 0 - constraint.value()
+        if PULP_4:
+            return self.buildStats(lp, _reason(outcome), outcome.x is not None, start=started, best_bound=outcome.bound)
         lp.assignStatus(*_statuses(outcome))
         return lp.status
 
 
 def _constraints(lp: Any) -> list[Any]:
-    """They are a dictionary until PuLP 3.3.1."""
+    """In older versions of PuLP they are a dictionary."""
     return list(lp.constraints() if callable(lp.constraints) else lp.constraints.values())
 
 
 def _model(lp: Any, variables: list[Any], constraints: list[Any], warm: bool) -> Model:
-    if lp.sos1 or lp.sos2:
+    if lp.has_sos() if PULP_4 else lp.sos1 or lp.sos2:
         raise UnsupportedModel("ltmn takes no special ordered sets; write them as constraints")
     column = {hash(variable): j for j, variable in enumerate(variables)}
 
     def row(terms: Any, lower: float | None = None, upper: float | None = None) -> Row:
-        return Row([column[hash(variable)] for variable in terms.keys()], list(terms.values()), lower, upper)  # noqa: SIM118
+        pairs = terms.items()
+        return Row([column[hash(variable)] for variable, _ in pairs], [a for _, a in pairs], lower, upper)
 
     return Model.of(
         [Variable(v.name, v.lowBound, v.upBound, v.cat != pulp.LpContinuous, v.varValue) for v in variables],
@@ -89,3 +95,10 @@ def _statuses(outcome: Outcome) -> tuple[int, int]:
         return pulp.LpStatusNotSolved, pulp.LpSolutionNoSolutionFound
     proved = outcome.status == "solved"
     return pulp.LpStatusOptimal, pulp.LpSolutionOptimal if proved else pulp.LpSolutionIntegerFeasible
+
+
+def _reason(outcome: Outcome) -> Any:
+    reasons = pulp.LpSolveStatus
+    if outcome.status == "solved":
+        return reasons.GapLimit if outcome.gap else reasons.Optimal
+    return reasons.Infeasible if outcome.status == "infeasible" else reasons.TimeLimit

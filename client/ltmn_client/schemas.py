@@ -52,10 +52,18 @@ class Solution(TypedDict):
     source: Source
 
 
-class Improvement(TypedDict):
+class Step(TypedDict):
     seconds: float
     objective: float
+
+
+class Improvement(Step):
     source: Source
+
+
+class Bound(TypedDict):
+    seconds: float
+    bound: float
 
 
 class MemoryUse(TypedDict):
@@ -73,6 +81,7 @@ class Reply(TypedDict):
     probabilities: list[float] | None
     conflict: list[int] | None
     trace: list[Improvement]
+    bounds: list[Bound]
     memory: MemoryUse
     seconds: float
     sense: Sense
@@ -93,6 +102,7 @@ class CbcReply(TypedDict):
     x: list[int] | None
     objective: float | None
     seconds: float
+    trace: list[Step]
 
 
 class Comparison(TypedDict):
