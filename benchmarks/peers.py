@@ -1,8 +1,9 @@
 """The solvers that we race, at gap 0. Building a peer's model does not count against its time limit."""
 
 import os
+import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,12 @@ from solver.problem import Problem
 
 PATIENCE = 60  # seconds by which CBC may overrun and keep its answer
 DECIMALS = 10**6  # CP-SAT takes integer rows only
+
+
+class Claim(NamedTuple):
+    x: ArrayLike | None
+    proved: bool  # optimal or infeasible, by the peer's own word
+    seconds: float  # of the solve alone, where the peer tells it apart from building the model
 
 
 def silence() -> None:
@@ -26,11 +33,12 @@ def _rows(problem: Problem) -> Iterator[tuple[float, float, list[int], list[floa
         yield lower, upper, A.indices[entries].tolist(), A.data[entries].tolist()
 
 
-def cbc(problem: Problem, limit: float) -> ArrayLike | None:
-    return solve_with_cbc(problem, limit, patience=PATIENCE).x
+def cbc(problem: Problem, limit: float) -> Claim:
+    result = solve_with_cbc(problem, limit, patience=PATIENCE)
+    return Claim(result.x, result.status in ("optimal", "infeasible"), result.seconds)
 
 
-def highs(problem: Problem, limit: float) -> ArrayLike | None:
+def highs(problem: Problem, limit: float) -> Claim:
     import highspy
 
     solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
@@ -43,10 +51,11 @@ def highs(problem: Problem, limit: float) -> ArrayLike | None:
     solver.addRows(problem.m, problem.lower, problem.upper, A.nnz, A.indptr[:-1], A.indices, A.data)
     solver.run()
     solution = solver.getSolution()
-    return solution.col_value if solution.value_valid else None
+    proved = solver.getModelStatus() in (highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kInfeasible)
+    return Claim(solution.col_value if solution.value_valid else None, proved, solver.getRunTime())
 
 
-def scip(problem: Problem, limit: float) -> ArrayLike | None:
+def scip(problem: Problem, limit: float) -> Claim:
     import pyscipopt
 
     model = pyscipopt.Model()
@@ -60,10 +69,11 @@ def scip(problem: Problem, limit: float) -> ArrayLike | None:
             model.addCoefLinear(row, x[j], a)
     model.setParam("limits/time", limit)
     model.optimize()
-    return [model.getVal(variable) for variable in x] if model.getNSols() else None
+    point = [model.getVal(variable) for variable in x] if model.getNSols() else None
+    return Claim(point, model.getStatus() in ("optimal", "infeasible"), model.getSolvingTime())
 
 
-def cp_sat(problem: Problem, limit: float) -> ArrayLike | None:
+def cp_sat(problem: Problem, limit: float) -> Claim:
     from ortools.sat.python import cp_model
 
     model = cp_model.CpModel()
@@ -77,11 +87,12 @@ def cp_sat(problem: Problem, limit: float) -> ArrayLike | None:
     model.minimize(cp_model.LinearExpr.weighted_sum(x, costs.tolist()))
     solver = cp_model.CpSolver()
     solver.parameters.max_time_in_seconds, solver.parameters.num_workers = limit, 8
-    found = solver.solve(model) in (cp_model.OPTIMAL, cp_model.FEASIBLE)
-    return [solver.value(variable) for variable in x] if found else None
+    status = solver.solve(model)
+    point = [solver.value(variable) for variable in x] if status in (cp_model.OPTIMAL, cp_model.FEASIBLE) else None
+    return Claim(point, status in (cp_model.OPTIMAL, cp_model.INFEASIBLE), solver.wall_time)
 
 
-def local_mip(problem: Problem, limit: float) -> ArrayLike | None:
+def local_mip(problem: Problem, limit: float) -> Claim:
     import localmip_py
 
     builder = localmip_py.ModelBuilder()
@@ -93,14 +104,16 @@ def local_mip(problem: Problem, limit: float) -> ArrayLike | None:
     solver = localmip_py.LocalMIP(builder.prepare())
     solver.set_time_limit(limit)
     solver.set_log_obj(False)
+    began = time.monotonic()
     solver.run()
-    return solver.get_solution() if solver.is_feasible() else None
+    return Claim(solver.get_solution() if solver.is_feasible() else None, False, time.monotonic() - began)
 
 
-PEERS: dict[str, Callable[[Problem, float], ArrayLike | None]] = {
+PEERS: dict[str, Callable[[Problem, float], Claim]] = {
     "CBC": cbc,
     "HiGHS": highs,
     "SCIP": scip,
     "CP-SAT": cp_sat,
     "Local-MIP": local_mip,
 }
+ONE_THREAD = {"CBC", "SCIP", "Local-MIP"}

@@ -33,7 +33,7 @@ FAMILIES: dict[str, Callable[[Generator, int], Problem]] = {
 def race(url: str, problems: list[Problem]) -> list[tuple[float, float, float, float]]:
     """For each problem the seconds of ours, HiGHS and CBC, and ours over the faster of those."""
     ours, replies = post_each(url, [problem_to_json(problem) | {"time_limit": LIMIT} for problem in problems])
-    highs, points = timed(lambda problem: peers.highs(problem, LIMIT), problems)
+    highs, points = timed(lambda problem: peers.highs(problem, LIMIT).x, problems)
     cbc, _ = timed(lambda problem: peers.cbc(problem, LIMIT), problems)
     for problem, reply, x in zip(problems, replies, points, strict=True):
         expected = ("infeasible", None) if x is None else ("optimal", problem.objective(np.round(x).astype(np.int8)))

@@ -2,30 +2,17 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from statistics import geometric_mean
 
+from benchmarks.peers import PEERS
+from benchmarks.results import US, Result, Results
 from benchmarks.suites import Entry
 
-US, BEST_OF_PEERS = "ltmn", "best of peers"
+BEST_OF_PEERS = "best of peers"
 FLOOR = 1e-4  # keeps a gap of 0 from ruling a geometric mean
 PUBLISHED_DIGITS = 1e-9  # relative: values closer than this are the same
 
-
-@dataclass(frozen=True)
-class Result:
-    problem: str
-    sense: str
-    solver: str
-    limit: float
-    value: float | None  # of an answer that passed the check
-    seconds: float
-    status: str
-
-    @property
-    def late(self) -> bool:
-        """Whether we missed the promised deadline, which forfeits our answer. A peer keeps its own."""
-        return self.solver == US and self.seconds > 1.05 * self.limit + 0.02
+Gaps = dict[str, float]  # by problem
 
 
 def gap(value: float | None, best: float | None) -> float:
@@ -44,35 +31,60 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in [header, ["---"] * len(header), *rows])
 
 
-def gaps_by_solver(entry: Entry, results: list[Result], limit: float) -> dict[str, float]:
-    """Against the best value published or found by any solver under any limit."""
-    own = [result for result in results if result.problem == entry.name]
-    values = [value for value in [entry.published, *(result.value for result in own)] if value is not None]
-    best = (max if own[0].sense == "max" else min)(values, default=None)
-    gaps = {result.solver: gap(None if result.late else result.value, best) for result in own if result.limit == limit}
-    return gaps | {BEST_OF_PEERS: min((value for solver, value in gaps.items() if solver != US), default=1.0)}
+def gap_of(result: Result, entry: Entry, results: Results) -> float:
+    """Against the best value published, or found by any solver under any limit."""
+    values = [value for value in [entry.published, *(r.value for r in results.of(entry.name))] if value is not None]
+    return gap(None if result.late else result.value, (max if result.sense == "max" else min)(values, default=None))
 
 
-def report(entries: list[Entry], results: list[Result], limit: float) -> str:
-    gaps = {entry.name: gaps_by_solver(entry, results, limit) for entry in entries if not entry.infeasible}
-    solvers = [solver for solver in next(iter(gaps.values())) if all(solver in line for line in gaps.values())]
-    each = table(["Problem", *solvers], ([name, *(f"{line[s]:.3%}" for s in solvers)] for name, line in gaps.items()))
+def gaps_at(entries: list[Entry], results: Results, limit: float) -> dict[str, Gaps]:
+    """For each solver that has run on all the feasible problems."""
+    gaps, feasible = {}, [entry for entry in entries if not entry.infeasible]
+    for solver in [US, *PEERS]:
+        line = {e.name: gap_of(result, e, results) for e in feasible if (result := results.get(e.name, solver, limit))}
+        if len(line) == len(feasible):
+            gaps[solver] = line
+    if all(peer in gaps for peer in PEERS):
+        gaps[BEST_OF_PEERS] = {entry.name: min(gaps[peer][entry.name] for peer in PEERS) for entry in feasible}
+    return gaps
+
+
+def report(entries: list[Entry], results: Results, limit: float) -> str:
+    gaps = gaps_at(entries, results, limit)
+    each = table(["Problem", *gaps], ([name, *(f"{line[name]:.3%}" for line in gaps.values())] for name in gaps[US]))
     summary = table(
         ["Solver", "Typical gap", "No answer", "ltmn better", "ltmn equal", "ltmn worse"],
-        (_summary(solver, [(line[US], line[solver]) for line in gaps.values()]) for solver in solvers),
+        (_summary(solver, gaps[US], line) for solver, line in gaps.items()),
     )
-    ours = [result for result in results if result.solver == US and result.limit == limit]
-    infeasible = [f"{r.problem}: {r.status}" for r in ours if r.problem not in gaps]
+    ours = [result for entry in entries if (result := results.get(entry.name, US, limit))]
+    infeasible = [f"{r.problem}: {r.status}" for r in ours if r.problem not in gaps[US]]
     notes = [
         f"Slowest reply: {max(result.seconds for result in ours):.3f} s. Late: {sum(result.late for result in ours)}.",
-        f"Proved optimal: {sum(result.status == 'optimal' for result in ours)} of {len(gaps)}.",
+        f"Proved optimal: {sum(result.status == 'optimal' for result in ours)} of {len(gaps[US])}.",
         *([f"Infeasible problems: {', '.join(infeasible)}."] if infeasible else []),
     ]
     return "\n\n".join([each, summary, " ".join(notes)])
 
 
-def _summary(solver: str, pairs: list[tuple[float, float]]) -> list[object]:
-    """`pairs` holds our gap and this solver's on each problem."""
-    signs = [(theirs > ours) - (theirs < ours) for ours, theirs in pairs]
+def _summary(solver: str, ours: Gaps, theirs: Gaps) -> list[object]:
+    signs = [(theirs[name] > own) - (theirs[name] < own) for name, own in ours.items()]
     counts: list[object] = ["", "", ""] if solver == US else [signs.count(sign) for sign in (1, 0, -1)]
-    return [solver, f"{typical(theirs for _, theirs in pairs):.4%}", sum(theirs == 1 for _, theirs in pairs), *counts]
+    return [solver, f"{typical(theirs.values()):.4%}", sum(value == 1 for value in theirs.values()), *counts]
+
+
+def is_unbeatable(entry: Entry, results: Results, limit: float) -> bool:
+    """Whether our answer has the best published value, so that a peer would have to set a record to beat it."""
+    ours = results.get(entry.name, US, limit)
+    return ours is not None and entry.published is not None and gap_of(ours, entry, results) == 0
+
+
+def tenfold_report(entries: list[Entry], results: Results, limit: float) -> str:
+    """The share of problems on which our answer is as good as any peer's in ten times as long."""
+    ours, losses = gaps_at(entries, results, limit)[US], []
+    for entry in (entry for entry in entries if entry.name in ours):
+        rivals = [result for peer in PEERS if (result := results.get(entry.name, peer, 10 * limit))]
+        theirs, peer = min(((gap_of(result, entry, results), result.solver) for result in rivals), default=(1.0, ""))
+        if theirs < ours[entry.name]:
+            losses.append([entry.name, f"{ours[entry.name]:.3%}", f"{theirs:.3%}, {peer}"])
+    lost = table(["Lost on", f"ltmn, {limit:g} s", f"Best peer, {10 * limit:g} s"], losses)
+    return f"Tenfold share: {1 - len(losses) / len(ours):.0%} ({len(ours) - len(losses)} of {len(ours)}).\n\n{lost}"

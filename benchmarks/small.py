@@ -61,7 +61,7 @@ def as_rows(problem: Problem) -> dict[str, Any]:
 
 
 def by_highs(problem: Problem) -> float:
-    return problem.objective(np.round(np.array(peers.highs(problem, 10))).astype(np.int8))
+    return problem.objective(np.round(np.array(peers.highs(problem, 10).x)).astype(np.int8))
 
 
 def main() -> None:

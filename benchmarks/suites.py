@@ -1,5 +1,6 @@
 """The problems of the race: generated ones, and public ones read from a folder."""
 
+import argparse
 import csv
 import zlib
 from collections.abc import Callable, Iterator
@@ -35,6 +36,12 @@ class Entry:
     load: Callable[[], Problem]
     published: float | None = None
     infeasible: bool = False
+
+
+def add_suite_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("suites", nargs="+", choices=["generated", *PUBLIC])
+    parser.add_argument("--instances", type=Path, help="the folder of public problems")
+    parser.add_argument("--seed", type=int, default=1, help="of the generated problems")
 
 
 def entries(suite: str, instances: Path | None, seed: int) -> Iterator[Entry]:

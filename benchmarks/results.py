@@ -1,0 +1,55 @@
+"""Results of solvers on problems, appended to a file as they come, so that a stopped run goes on where it was."""
+
+import json
+from collections import defaultdict
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+US = "ltmn"
+
+
+@dataclass(frozen=True)
+class Result:
+    problem: str
+    sense: str
+    solver: str
+    limit: float
+    value: float | None  # of an answer that passed the check
+    seconds: float
+    status: str
+
+    @property
+    def proved(self) -> bool:
+        return self.status in ("optimal", "infeasible")
+
+    @property
+    def late(self) -> bool:
+        """Whether we missed the promised deadline, which forfeits our answer. A peer keeps its own."""
+        return self.solver == US and self.seconds > 1.05 * self.limit + 0.02
+
+
+class Results:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._by_problem: dict[str, list[Result]] = defaultdict(list)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        for line in path.read_text(encoding="utf-8").splitlines():
+            result = Result(**json.loads(line))
+            self._by_problem[result.problem].append(result)
+
+    def add(self, result: Result) -> None:
+        self._by_problem[result.problem].append(result)
+        with self._path.open("a", encoding="utf-8") as file:
+            print(json.dumps(asdict(result)), file=file)
+
+    def of(self, problem: str) -> list[Result]:
+        return self._by_problem[problem]
+
+    def get(self, problem: str, solver: str, limit: float) -> Result | None:
+        """The latest. A peer's proof stands for every limit that it came within."""
+        for result in reversed(self.of(problem)):
+            ended_sooner = solver != US and result.proved and result.seconds <= limit
+            if result.solver == solver and (result.limit == limit or ended_sooner):
+                return replace(result, limit=limit)
+        return None
