@@ -1,4 +1,4 @@
-"""The `ltmn` command. It exits with 2 for bad input, with 1 for any other failure, and otherwise with 0."""
+"""The `ltmn` command and its arguments. `docs/cli.md` has the exit codes."""
 
 import os
 import sys
@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+from typer import Option
 
 from app.errors import Refusal
 
 # Threads come from the budget of CPUs alone, and no Python that we start may import from the user's folder.
 ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"}
+EXIT_CODES = "Exit codes: 0 optimal or feasible, 3 infeasible, 4 unknown, 2 bad input, 1 any other failure."
 
 cli = typer.Typer(
     help="Solve 0-1 linear programs under a deadline, and remember them. Settings are LTMN_* environment variables.",
@@ -23,19 +25,11 @@ cli = typer.Typer(
 keys = typer.Typer(help="Create, list and revoke API keys.", no_args_is_help=True)
 cli.add_typer(keys, name="keys")
 
-File = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="JSON, MPS, LP or OPB, gzipped or not.")]
-TimeLimit = Annotated[float | None, typer.Option(help="Seconds of solving: 1, unless a JSON file says otherwise.")]
-Gap = Annotated[float | None, typer.Option(help="Stop at this proved relative gap.")]
-Tolerance = Annotated[float | None, typer.Option(help="Extra slack for rows that are not all integers.")]
-Model = Annotated[Literal["graph", "paper", "none"] | None, typer.Option(help="The network that guides the search.")]
-Seed = Annotated[int | None, typer.Option(help="Random unless given.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the reply of the HTTP route.")]
-
 
 @cli.command()
 def serve(
-    host: Annotated[str, typer.Option(help="Any address but loopback needs API keys.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    host: Annotated[str, Option(help="Any address but loopback needs API keys.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535)] = 8000,
 ) -> None:
     """Migrate the database, warm up, and serve."""
     from app.processes.forks import ForkServer
@@ -62,52 +56,51 @@ def worker() -> None:
         work(load_settings(), forks)
 
 
-@cli.command()
+@cli.command("compare", help="Solve a file, then give CBC the same time.", epilog=EXIT_CODES)
+@cli.command("solve", help="Solve a file. Ctrl-C gives the best so far.", epilog=EXIT_CODES)
 def solve(
-    file: File,
-    time_limit: TimeLimit = None,
-    gap: Gap = None,
-    tolerance: Tolerance = None,
-    model: Model = None,
-    seed: Seed = None,
-    samples: Annotated[int | None, typer.Option(help="How many assignments to find.")] = None,
-    min_distance: Annotated[int | None, typer.Option(help="In how many variables any two must differ.")] = None,
-    work_limit: Annotated[int | None, typer.Option(help="Counted work; with a seed, the answer repeats.")] = None,
-    method: Annotated[Literal["search", "sample"] | None, typer.Option(help="sample: the network's draws.")] = None,
-    explain: Annotated[bool | None, typer.Option("--explain", help="If infeasible, name conflicting rows.")] = None,
-    as_json: AsJson = False,
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="JSON, MPS, LP or OPB, gzipped or not.")],
+    time_limit: Annotated[float | None, Option("--time-limit", "-t", help="Seconds; 1 unless the file says.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", dir_okay=False, writable=True, help="Write a MIPLIB solution file.")
+    ] = None,
+    start: Annotated[Path | None, Option(exists=True, dir_okay=False, help="Begin from a solution file.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the reply of the HTTP route.")] = False,
+    gap: Annotated[float | None, Option(help="Stop at this proved relative gap.")] = None,
+    tolerance: Annotated[float | None, Option(help="Extra slack for rows that are not all integers.")] = None,
+    explain: Annotated[bool | None, Option("--explain", help="If infeasible, name conflicting rows.")] = None,
+    samples: Annotated[int | None, Option(help="How many assignments to find.")] = None,
+    min_distance: Annotated[int | None, Option(help="In how many variables any two must differ.")] = None,
+    model: Annotated[Literal["graph", "paper", "none"] | None, Option(help="The network that guides.")] = None,
+    method: Annotated[Literal["search", "sample"] | None, Option(help="sample: the network's draws.")] = None,
+    temperature: Annotated[float | None, Option(help="Of the network's draws.")] = None,
+    seed: Annotated[int | None, Option(help="Random unless given.")] = None,
+    work_limit: Annotated[int | None, Option(help="Counted work; with a seed, the answer repeats.")] = None,
+    url: Annotated[str | None, Option(help="A server to solve on. Without it nothing is sent or stored.")] = None,
+    key: Annotated[str | None, Option(help="With --url: the API key, in place of LTMN_API_KEY.")] = None,
+    namespace: Annotated[str | None, Option(help="With --url: whose memory to use.")] = None,
+    memory: Annotated[Literal["on", "read", "off"] | None, Option(help="With --url: how to use the memory.")] = None,
 ) -> None:
-    """Solve a file, with no server and storing nothing."""
     from app.commands import solving
 
-    options = _given(time_limit=time_limit, gap=gap, tolerance=tolerance, model=model, seed=seed)
-    more = _given(samples=samples, min_distance=min_distance, work_limit=work_limit, method=method, explain=explain)
-    solving.solve(file, options | more, as_json)
-
-
-@cli.command()
-def compare(
-    file: File,
-    time_limit: TimeLimit = None,
-    tolerance: Tolerance = None,
-    model: Model = None,
-    seed: Seed = None,
-    as_json: AsJson = False,
-) -> None:
-    """Solve a file, then give CBC the same time."""
-    from app.commands import solving
-
-    solving.compare(file, _given(time_limit=time_limit, tolerance=tolerance, model=model, seed=seed), as_json)
+    if url is None and (needless := _given(key=key, namespace=namespace, memory=memory)):
+        raise typer.BadParameter("it is for a server, so it needs --url", param_hint=f"--{next(iter(needless))}")
+    if output and not output.exists() and not os.access(output.parent, os.W_OK):
+        raise typer.BadParameter("its folder does not exist, or cannot be written to", param_hint="--output")
+    if output and output.exists() and output.samefile(file):
+        raise typer.BadParameter("it is the problem's own file", param_hint="--output")
+    raise typer.Exit(solving.run(context.command.name == "compare", **_given(**context.params)))
 
 
 @cli.command()
 def train(
-    model: Annotated[Literal["graph", "paper"], typer.Option(help="The network to train.")] = "graph",
-    folder: Annotated[Path, typer.Option(file_okay=False, help="For labels, and for resuming.")] = Path("runs"),
-    out: Annotated[Path | None, typer.Option(dir_okay=False, help="Instead of over the shipped checkpoint.")] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="Instead of the recipe's.")] = None,
-    problems: Annotated[int | None, typer.Option(min=1, help="How many to label, instead of the recipe's.")] = None,
-    steps: Annotated[int | None, typer.Option(min=1, help="How many to train for, instead of the recipe's.")] = None,
+    model: Annotated[Literal["graph", "paper"], Option(help="The network to train.")] = "graph",
+    folder: Annotated[Path, Option(file_okay=False, help="For labels, and for resuming.")] = Path("runs"),
+    out: Annotated[Path | None, Option(dir_okay=False, help="Instead of over the shipped checkpoint.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="Instead of the recipe's.")] = None,
+    problems: Annotated[int | None, Option(min=1, help="How many to label, instead of the recipe's.")] = None,
+    steps: Annotated[int | None, Option(min=1, help="How many to train for, instead of the recipe's.")] = None,
 ) -> None:
     """Rebuild a shipped checkpoint. Run it again to resume."""
     from app.commands import training
@@ -116,7 +109,7 @@ def train(
 
 
 @keys.command("create")
-def create_key(tenant: Annotated[str, typer.Option(help="Whose namespaces the key opens.")] = "default") -> None:
+def create_key(tenant: Annotated[str, Option(help="Whose namespaces the key opens.")] = "default") -> None:
     """Print a new key, once. From the first key on, every request needs one."""
     from app.commands import keys
 

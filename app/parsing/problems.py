@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 import numpy as np
 from msgspec import Raw
+from numpy.typing import NDArray
 
 from app.parsing.arrays import read_matrix, read_vector
 from app.parsing.fields import Objective, RowSense
@@ -61,22 +62,26 @@ def _strings(raw: Raw, decoder: msgspec.json.Decoder[Any], field: str, length: i
     return strings
 
 
-def problem_to_json(problem: Problem) -> dict[str, Any]:
-    """The body of a request for `problem`, with a sparse `A`.
+def rows_in_json(problem: Problem) -> NDArray[np.intp]:
+    """Which row of `problem` each row of its JSON form is.
 
     A row with two different bounds keeps its place with the upper one, and comes again at the end with the lower.
     """
     has_lower, has_upper = np.isfinite(problem.lower), np.isfinite(problem.upper)
-    equal = problem.lower == problem.upper
-    bounded, ranged = np.flatnonzero(has_lower | has_upper), np.flatnonzero(has_lower & has_upper & ~equal)
-    A = problem.A[np.concatenate([bounded, ranged])].tocoo()
-    b = np.where(has_upper, problem.upper, problem.lower)
-    senses = np.select([equal, has_upper], ["==", "<="], ">=")
+    ranged = has_lower & has_upper & (problem.lower != problem.upper)
+    return np.concatenate([np.flatnonzero(has_lower | has_upper), np.flatnonzero(ranged)])
+
+
+def problem_to_json(problem: Problem) -> dict[str, Any]:
+    """The body of a request for `problem`, with a sparse `A`."""
+    rows = rows_in_json(problem)
+    A, lower, upper = problem.A[rows].tocoo(), problem.lower[rows], problem.upper[rows]
+    upper[np.count_nonzero(np.isfinite(problem.lower) | np.isfinite(problem.upper)) :] = np.inf  # those that come again
     return {
         "c": problem.c.tolist(),
         "A": {"rows": A.row.tolist(), "cols": A.col.tolist(), "values": A.data.tolist()},
-        "b": b[bounded].tolist() + problem.lower[ranged].tolist(),
-        "senses": senses[bounded].tolist() + [">="] * len(ranged),
+        "b": np.where(np.isfinite(upper), upper, lower).tolist(),
+        "senses": np.select([lower == upper, np.isfinite(upper)], ["==", "<="], ">=").tolist(),
         "sense": problem.sense,
         "offset": problem.offset,
         "names": None if problem.names is None else list(problem.names),
