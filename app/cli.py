@@ -1,5 +1,7 @@
 """The `ltmn` command and its arguments. `docs/cli.md` has the exit codes."""
 
+import atexit
+import gc
 import os
 import sys
 from contextlib import closing
@@ -138,6 +140,7 @@ def _given(**options: Any) -> dict[str, Any]:
 
 def main() -> None:
     os.environ.update(ENVIRONMENT)
+    atexit.register(gc.freeze)  # collecting numba's and torch's objects at exit takes longer than a small solve
     try:
         cli(prog_name="ltmn")
     except (ValueError, OSError, Refusal) as error:
