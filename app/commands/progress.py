@@ -1,5 +1,6 @@
 """What goes on at the terminal during a solve: one line of progress, and Ctrl-C."""
 
+import math
 import signal
 import sys
 import time
@@ -7,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from app.commands.summary import Fields, figures
+
+ECHO_SECONDS = 0.5  # `timeout` and other launchers send one signal twice
 
 
 class Progress:
@@ -31,12 +34,14 @@ class Progress:
             yield
 
     def winding_up(self) -> AbstractContextManager[None]:
-        """In this block a first Ctrl-C only sets `interrupted`. The next one quits."""
+        """In this block a first Ctrl-C only sets `interrupted`. A later one quits."""
+        first = math.inf
 
         def interrupt(*_: object) -> None:
-            if self.interrupted:
+            nonlocal first
+            self.interrupted, first = True, min(first, time.monotonic())
+            if time.monotonic() > first + ECHO_SECONDS:
                 raise KeyboardInterrupt
-            self.interrupted = True
 
         return _on_ctrl_c(interrupt)
 
