@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from app.parsing import SolveRequest
-from app.replies import CbcReply, Comparison, Reply
+from app.replies import CbcImprovement, CbcReply, Comparison, Reply
 from solver.cbc import is_better, solve_with_cbc
 
 
@@ -22,5 +22,6 @@ def compare(request: SolveRequest, ours: Reply, cancelled: Callable[[], bool] = 
     else:
         lead = (ours.status == "infeasible") - (cbc.status == "infeasible")
     winner: Literal["ltmn", "cbc", "tie"] = "ltmn" if lead > 0 else "cbc" if lead < 0 else "tie"
-    theirs = CbcReply(cbc.status, None if cbc.x is None else cbc.x.tolist(), cbc.objective, cbc.seconds)
+    trace = [CbcImprovement(*step) for step in cbc.trace]
+    theirs = CbcReply(cbc.status, None if cbc.x is None else cbc.x.tolist(), cbc.objective, cbc.seconds, trace)
     return Comparison(ours, theirs, winner)

@@ -39,6 +39,13 @@ class Improvement(Described):
 
 
 @dataclass
+class ProvedBound(Described):
+    seconds: float
+    """From the arrival of the body."""
+    bound: float
+
+
+@dataclass
 class MemoryUse(Described):
     slots_read: int
     """How many remembered solves were of use."""
@@ -66,6 +73,8 @@ class Reply(Described):
     """With `explain`, if infeasible: the indices of rows that cannot all hold."""
     trace: list[Improvement]
     """Each improvement, thinned to 1,000."""
+    bounds: list[ProvedBound]
+    """How the bound moved, thinned to about two for each 10% that the time grew."""
     memory: MemoryUse
     seconds: float
     """From the arrival of the body to the reply."""
@@ -94,6 +103,12 @@ class BatchReply(Described):
 
 
 @dataclass
+class CbcImprovement(Described):
+    seconds: float
+    objective: float
+
+
+@dataclass
 class CbcReply(Described):
     status: Status | Literal["rejected"]
     """CBC's claim; `rejected` if its answer fails the check, or if ours refutes the claim."""
@@ -101,6 +116,8 @@ class CbcReply(Described):
     objective: float | None
     seconds: float
     """Building the model in PuLP included."""
+    trace: list[CbcImprovement]
+    """Each improvement, from CBC's log. Only the last is checked."""
 
 
 @dataclass
@@ -133,6 +150,7 @@ def reply_to(answer: Answer, seconds: float, checkpoint: str | None, named: bool
         probabilities=None if answer.probabilities is None else answer.probabilities.tolist(),
         conflict=answer.conflict,
         trace=_trace(pool),
+        bounds=[ProvedBound(at, problem.objective_of(cost)) for at, cost in pool.bounds],
         memory=MemoryUse(answer.slots_read, answer.repeat),
         seconds=seconds,
         sense=problem.sense,

@@ -1,6 +1,7 @@
 """CBC through PuLP, at gap 0: the source of labels and the rival in comparisons."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -21,6 +22,8 @@ from solver.stop import Stop
 
 FOLDER_PREFIX = "ltmn-cbc-{pid}-"
 POLL_SECONDS = 0.02  # how soon a cancellation is noticed; CBC's own end is noticed at once
+IMPROVEMENT = re.compile(r"Integer solution of (\S+) found .*\(([\d.]+) seconds\)")
+LOG_ROUNDING = 1e-7  # the log has eight digits
 
 CLAIMS: dict[int, Status] = {
     pulp.LpSolutionOptimal: "optimal",
@@ -36,6 +39,7 @@ class CbcResult:
     x: Bits | None
     objective: float | None
     seconds: float  # all that a user of PuLP waits for, building the model included
+    trace: tuple[tuple[float, float], ...] = ()  # the seconds and objective of each improvement; only `x` is checked
 
     def against(self, problem: Problem, rival: Bits | None) -> "CbcResult":
         """This result, `rejected` if the feasible point `rival` refutes its claim."""
@@ -56,13 +60,29 @@ def solve_with_cbc(
 ) -> CbcResult:
     """CBC overruns its limit, so it is killed at twice that plus `patience` seconds, and then has no answer."""
     started = time.monotonic()
-    claim, x = _run(*_as_pulp(problem), time_limit, 2 * time_limit + patience, cancelled)
+    claim, x, logged = _run(*_as_pulp(problem), time_limit, 2 * time_limit + patience, cancelled)
     seconds = time.monotonic() - started
     if x is None:
         return CbcResult(claim, None, None, seconds)
     if not is_feasible(problem, x):
         return CbcResult("rejected", None, None, seconds)
-    return CbcResult(claim, x, problem.objective(x), seconds)
+    steps = [(min(at - started, seconds), cost) for at, cost in logged]
+    return CbcResult(claim, x, problem.objective(x), seconds, _trace(problem, x, steps, seconds))
+
+
+def _trace(
+    problem: Problem, x: Bits, steps: list[tuple[float, float]], seconds: float
+) -> tuple[tuple[float, float], ...]:
+    """The logged steps that lead to `x`, and then `x`: at the end, if the log does not say when it was found."""
+    final, least, trace = problem.cost(x), np.inf, []
+    for at, cost in steps:
+        if cost <= final + LOG_ROUNDING * abs(final):
+            seconds = at
+            break
+        if cost < least:
+            least = cost
+            trace.append((at, problem.objective_of(cost)))
+    return (*trace, (seconds, problem.objective(x)))
 
 
 def remove_files_of(pid: int) -> None:
@@ -92,34 +112,39 @@ def _as_pulp(problem: Problem) -> tuple[Any, list[Any]]:
 
 def _run(
     lp: Any, variables: list[Any], time_limit: float, killed_at: float, cancelled: Callable[[], bool]
-) -> tuple[Status, Bits | None]:
-    """The steps of `lp.solve`, which itself gives no hold on the process."""
+) -> tuple[Status, Bits | None, list[tuple[float, float]]]:
+    """The steps of `lp.solve`, which itself gives no hold on the process. Last come the log's times and costs."""
     cbc = pulp.COIN_CMD(path=pulp.PULP_CBC_CMD.pulp_cbc_path, gapRel=0, gapAbs=0)
     options = [word for option in cbc.getOptions() for word in f"-{option}".split()]
     command = [cbc.path, "model.mps", "-sec", str(time_limit), *options, "-solve", "-solution", "model.sol"]
     with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX.format(pid=os.getpid())) as folder:
         written, variable_names, row_names, _ = lp.writeMPS(Path(folder, "model.mps"), rename=True)
-        solution = Path(folder, "model.sol")
-        if not (_finishes(command, folder, Stop(killed_at, cancelled=cancelled)) and solution.exists()):
-            return "unknown", None
+        solution, log, stop = Path(folder, "model.sol"), Path(folder, "model.log"), Stop(killed_at, cancelled=cancelled)
+        if not (_finishes(command, log, stop) and solution.exists()):
+            return "unknown", None, []
+        logged = [(stop.started + float(at), float(cost)) for cost, at in IMPROVEMENT.findall(log.read_text())]
         status, values, *_, solution_status = cbc.readsol_MPS(solution, lp, written, variable_names, row_names)
     if status == pulp.LpStatusInfeasible:
-        return "infeasible", None
+        return "infeasible", None, []
     if solution_status not in CLAIMS:
-        return "unknown", None
-    return CLAIMS[solution_status], np.array([values[variable.name] > 0.5 for variable in variables], np.int8)
+        return "unknown", None, []
+    return CLAIMS[solution_status], np.array([values[variable.name] > 0.5 for variable in variables], np.int8), logged
 
 
-def _finishes(command: list[str], folder: str, stop: Stop) -> bool:
-    """Run a command until it ends or `stop` kills it, and say whether it ended well."""
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, cwd=folder, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE) as process:
-        assert process.stderr
-        pipe = process.stderr.fileno()  # it closes with the process, which `wait` with a timeout would notice late
+def _finishes(command: list[str], log: Path, stop: Stop) -> bool:
+    """Run a command in the folder of its log until it ends or `stop` kills it, and say whether it ended well."""
+    with (
+        log.open("w") as out,
+        subprocess.Popen(
+            command, cwd=log.parent, stdin=subprocess.DEVNULL, stdout=out, stderr=subprocess.PIPE
+        ) as child,
+    ):
+        assert child.stderr
+        pipe = child.stderr.fileno()  # it closes with the process, which `wait` with a timeout would notice late
         try:
             while not stop():
                 if wait([pipe], POLL_SECONDS) and not os.read(pipe, 4096):
-                    return process.wait() == 0
+                    return child.wait() == 0
         finally:
-            process.kill()
+            child.kill()
     return False

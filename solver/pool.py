@@ -22,6 +22,7 @@ Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 Exact = Fraction | float  # a float stands for its exact value, and may be infinite
 
 BY_COST = attrgetter("exact")
+BOUND_SPACING = 1.1  # two bounds are kept each time that the clock grows by this factor: under 500 in a day
 
 
 def exact_cost(problem: Problem, x: Bits) -> Exact:
@@ -65,6 +66,7 @@ class Pool:
         self.options = options
         self.solutions: list[Solution] = []  # best first, `min_distance` apart, at most `samples`
         self.trace: list[Improvement] = []
+        self.bounds: list[tuple[float, float]] = []  # the seconds, and the bound from then on
         self._bound: Exact = -math.inf
         self._closed = False
         self._stop = stop
@@ -109,11 +111,21 @@ class Pool:
                 self.solutions = sorted((known.get(s.bits, s) for s in proved), key=BY_COST)
             self._closed = True
             self._bound = math.inf
+            self._record_bound()
 
     def raise_bound(self, bound: Exact) -> None:
         """Record the proof that no feasible point is better than both the best one so far and `bound`."""
         with self._lock:
-            self._bound = max(self._bound, min(bound, self.cost_of_rank(0)))
+            if (bound := min(bound, self.cost_of_rank(0))) > self._bound:
+                self._bound = bound
+                self._record_bound()
+
+    def _record_bound(self) -> None:
+        """Make a new list, so that a copy of the pool keeps its own."""
+        kept, now, bound = self.bounds, self._stop.elapsed, self.bound
+        if math.isfinite(bound) and not (kept and kept[-1][1] == bound):
+            crowded = len(kept) > 1 and now < BOUND_SPACING * kept[-2][0]
+            self.bounds = [*(kept[:-1] if crowded else kept), (now, bound)]
 
     @property
     def _proved(self) -> bool:

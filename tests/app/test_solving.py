@@ -61,6 +61,9 @@ def test_a_hard_problem_gets_a_checked_answer_and_its_history(client):
     history = [step["objective"] for step in reply["trace"]]
     assert history == sorted(set(history))
     assert history[-1] == reply["objective"]
+    bounds = [step["bound"] for step in reply["bounds"]]
+    assert bounds == sorted(bounds, reverse=True)
+    assert bounds[-1:] == ([] if reply["bound"] is None else [reply["bound"]])
     assert reply["seconds"] > 0.45
 
 

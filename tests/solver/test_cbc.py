@@ -48,6 +48,19 @@ def test_a_run_that_times_out_is_not_called_optimal():
     assert result.x is None or holds(problem, result.x)
 
 
+@pytest.mark.parametrize("sense", ["max", "min"])
+def test_the_trace_improves_until_it_reaches_the_answer(sense):
+    base, sign = knapsack(50, 5), 1 if sense == "max" else -1
+    problem = Problem.build(sign * base.c, base.A, upper=base.upper, sense=sense, offset=1e5)
+    result = solve_with_cbc(problem, 30)
+    times, objectives = np.array(result.trace).T
+    assert len(times) > 1
+    assert (np.diff([0, *times, result.seconds]) >= 0).all()
+    assert (sign * np.diff(objectives) > 0).all()
+    assert sign * (objectives[0] - 1e5) > 0
+    assert objectives[-1] == result.objective
+
+
 def test_an_answer_within_the_tolerance_of_cbc_alone_is_rejected():
     result = solve_with_cbc(Problem.build([-1, -1], [[0.5, 0.5 + 1e-10]], upper=1), 10)
     assert (result.status, result.x) == ("rejected", None)

@@ -84,3 +84,18 @@ def test_an_infinite_bound_with_no_point_is_infeasibility():
     pool = pool_of([1], samples=5)
     pool.raise_bound(math.inf)
     assert (pool.status, pool.bound, pool.gap, pool.settled) == ("infeasible", math.inf, None, True)
+
+
+def test_the_history_of_the_bound_stays_short_and_ends_with_the_present_one():
+    stop = Stop(math.inf)
+    pool = Pool(Problem.build([5000], [[1]], lower=1), Options(), stop)
+    pool.offer(bits("1"), "search")
+    for step in range(1, 2001):
+        stop.started -= 1
+        pool.raise_bound(step)
+        pool.raise_bound(step - 1)
+        assert pool.bounds[-1][1] == step
+    assert 50 < len(pool.bounds) < 200
+    assert all(bound <= seconds for seconds, bound in pool.bounds)
+    pool.close()
+    assert pool.bounds[-1][1] == 5000
