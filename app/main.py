@@ -15,7 +15,7 @@ from app.access import Access
 from app.bodies import Bodies
 from app.gateway import Gateway
 from app.jobs.jobs import Jobs
-from app.routes import checkpoints, health, memory, retrain, solve
+from app.routes import checkpoints, health, memory, page, retrain, solve
 from app.routes import jobs as job_routes
 from app.routes.common import BODY_MODELS
 from app.service import Service
@@ -48,6 +48,7 @@ def create_app(service: Service, jobs: Jobs) -> FastAPI:
     app.add_middleware(Gateway, access=access, bodies=Bodies(service.settings))
     for router in ROUTERS:
         app.include_router(router)
+    page.add_to(app)
     _complete(app.openapi())
     return app
 

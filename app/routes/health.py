@@ -1,19 +1,14 @@
-"""What a supervisor, a monitor and a first visitor ask."""
+"""What a supervisor and a monitor ask."""
 
 from typing import Literal
 
 from fastapi import APIRouter, Response
-from fastapi.responses import PlainTextResponse, RedirectResponse
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from app.routes.common import TheService, errors
 
 router = APIRouter(tags=["health"])
-
-
-@router.get("/", include_in_schema=False)
-async def home() -> Response:
-    return RedirectResponse("docs")
 
 
 @router.get("/health", openapi_extra={"security": []})

@@ -10,7 +10,7 @@ def test_the_server_is_alive_and_ready(client):
 
 
 def test_the_docs_need_no_other_host(client):
-    links = re.findall(r"""(?:src|href)="([^"]+)"|url: '([^']+)'""", client.get("/", follow_redirects=True).text)
+    links = re.findall(r"""(?:src|href)="([^"]+)"|url: '([^']+)'""", client.get("/docs").text)
     assert len(links) >= 3
     for link in map("".join, links):
         assert link.startswith("/")

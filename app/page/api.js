@@ -1,0 +1,18 @@
+// Requests to the server. Paths are relative, so the page also works behind a proxy's prefix.
+
+import { apiKey } from "./identity.js";
+
+/** The response, if it is a success. Otherwise it throws the server's own message, with the `status`. */
+export async function request(method, path, { query, body, signal } = {}) {
+  const headers = apiKey() ? { Authorization: `Bearer ${apiKey()}` } : {};
+  const url = query ? `${path}?${new URLSearchParams(query)}` : path;
+  const response = await fetch(url, { method, headers, body, signal, cache: "no-store" }).catch((error) => {
+    throw signal?.aborted ? error : new Error("The server cannot be reached.");
+  });
+  if (response.ok) return response;
+  const { detail } = await response.json().catch(() => ({})); // a proxy's error is not JSON
+  throw Object.assign(new Error(detail ?? `The server answered ${response.status}.`), { status: response.status });
+}
+
+export const get = async (path, options) => (await request("GET", path, options)).json();
+export const post = async (path, options) => (await request("POST", path, options)).json();
