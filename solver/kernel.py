@@ -17,20 +17,28 @@ ROOT = Path(__file__).parent.parent
 OWN_IMPORT = re.compile(r"^from ((?:app|model|solver)[\w.]*) import", re.MULTILINE)
 
 
+def _compiled(function: F, **options: object) -> F:
+    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function))
+
+
 def kernel(function: F) -> F:
     """Compile `function` on first use, to run without the GIL and with no check on indices or division."""
-    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    return _compiled(function)
 
 
 def hot(function: F) -> F:
     """A kernel for inner loops. It may not allocate, and so counts no references to the arrays passed to it."""
-    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)(function))
+    return _compiled(function, _nrt=False)
+
+
+def inner(function: F) -> F:
+    """A `hot` kernel that only kernels may call. It compiles far sooner, with no code to unpack Python's bundles."""
+    return _compiled(function, _nrt=False, no_cpython_wrapper=True)
 
 
 def fast(function: F) -> F:
     """A `hot` kernel whose sums may be reordered, so that they vectorise. Nothing exact may rest on one."""
-    relaxed = {"reassoc", "contract", "nsz", "arcp"}
-    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False, fastmath=relaxed)(function))
+    return _compiled(function, _nrt=False, fastmath={"reassoc", "contract", "nsz", "arcp"})
 
 
 @cache

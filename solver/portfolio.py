@@ -75,7 +75,7 @@ def _arms(
     def arm(name: str, steps: Iterable[int], share: Callable[[Arm], float], setup: float = setup) -> Arm:
         return Arm(name, Steps(steps), share, setup)
 
-    if propose is not None and commons.affords(6 * _network_work(commons.problem)):
+    if propose is not None and commons.stop.affords(6 * _network_work(commons.problem)):
         yield arm("network", _ask(commons, propose), lambda arm: 1.0, 1)
     yield arm("relaxation", _relax(commons, hints), shares.relaxation)
     for name, runs in fresh.items():
@@ -86,7 +86,7 @@ def _arms(
         yield arm("dives", dives(commons, rng.spawn(1)[0]), shares.dives, 2 * setup)
     for name, recipe in (WITH_TREE if commons.stop.counted else WITH_TREE | WITH_HIGHS).items():
         yield arm(
-            name, neighbourhoods(commons, recipe, rng.spawn(1)[0]), shares.neighbourhood, setup / 2 + recipe.budget / 30
+            name, neighbourhoods(commons, recipe, rng.spawn(1)[0]), shares.neighbourhood, setup / 2 + min(recipe.budget, 1e8) / 30
         )
     if board.pool.options.samples > 1:
         yield arm("variety", variety(commons, [KINDS[name] for name in favourites], rng.spawn(1)[0]), shares.variety)
@@ -96,10 +96,9 @@ def _arms(
 
 def _prove(commons: Commons, prover: Searcher) -> Iterator[int]:
     with closing(prover):
-        followed = None
         while not prover.finished:
-            if isinstance(prover, TreeProof) and commons.informed and followed is None:
-                prover.follow(followed := commons.learnt_belief.guide.scores)
+            if isinstance(prover, TreeProof) and commons.relaxed:
+                prover.prices = commons.relaxed.guide.prices
             work = prover.step(SLICE)
             commons.adopt()
             yield work

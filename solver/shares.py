@@ -10,6 +10,7 @@ from solver.stop import WORK_A_SECOND
 
 BEHIND = 0.25  # what a kind of walk keeps of its share for each kind that beats it
 FIRST_TRIAL = 3e7  # work in which the tree, given a good incumbent, proves most of what it ever will
+OPENING = 0.1  # the share of the solve in which it can show whether its passes lead anywhere
 LEAST = 0.02  # so that a loser can come back
 
 
@@ -65,7 +66,11 @@ class Shares:
         if around_guide and self.commons.elite and 3 * self.commons.belief.support > self.commons.problem.n:
             return 0.0  # it would be the whole problem
         if with_highs:
-            return 1.5 if around_guide else 0.3 + self._long + 2 * self._streak(arm)
+            return 0.5 + self._streak(arm) if around_guide else 0.2 + 0.5 * self._long + 2 * self._streak(arm)
+        if around_guide:
+            return (0.4 if self.commons.elite else 1.5) + 2 * self._streak(arm)
+        if arm.name.startswith("cuts"):
+            return 0.2 + 0.5 * self._long + 2 * self._streak(arm)
         return (0.15 if self.commons.elite else 0.7) + 2 * self._streak(arm)
 
     def variety(self, arm: Arm) -> float:
@@ -74,12 +79,13 @@ class Shares:
     def prover(self, arm: Arm) -> float:
         problem = self.commons.problem
         if arm.name == "tree":
-            size = problem.m * (problem.n + 4 * problem.m)  # its simplex is dense
-            trial = 10 / (1 + (size / 300_000) ** 2) / (1 + (arm.spent / FIRST_TRIAL) ** 3)
-            return 8.0 if self._tree_will_finish else trial + self._urge(arm) / (1 + size / 200_000)
+            small = 1 / (1 + (problem.m * (problem.n + 4 * problem.m) / 300_000) ** 2)
+            trial = 10 * small / (1 + (arm.spent / FIRST_TRIAL) ** 3)
+            opening = (0.6 if self.specialised else 2.0) / (1 + (self.commons.stop.share_of(arm.spent) / OPENING) ** 3)
+            return trial + (opening + 0.5 * self._urge(arm) + 10 * self._finishing) * self.commons.informed
         if arm.name == "highs":
-            fit = 2 / (1 + len(problem.A.data) / (30_000 if self.specialised else 300_000) / (1 + 10 * self._long))
-            return fit * self._urge(arm) * (0.1 if self._tree_will_finish else 1.0)
+            fit = 1 / (1 + len(problem.A.data) / (30_000 if self.specialised else 300_000) / (1 + 10 * self._long))
+            return fit * self._urge(arm) * (1 - 0.9 * self._finishing)
         return 8.0  # the others are offered only where they are sure to be quick
 
     def _urge(self, arm: Arm) -> float:
@@ -88,10 +94,10 @@ class Shares:
         return (urge + min(self.commons.confirmations, 4) ** 2 / 4) * (1 + self._streak(arm))
 
     @property
-    def _tree_will_finish(self) -> bool:
-        """Likely, in the time left and in not much more than has gone by."""
-        stop = self.commons.stop
-        return stop.share_of(self.tree.work_left) < 1.5 * (1 - stop.progress) and self.tree.work_left < 10 * stop.work
+    def _finishing(self) -> float:
+        """Near 1 if the tree is likely to end in the time left, and in not much more than has gone by."""
+        stop, left = self.commons.stop, min(self.tree.work_left, 1e30)
+        return 1 / (1 + (left / (10 * stop.work + 1)) ** 2 + (stop.share_of(left) / max(2 - 2 * stop.progress, 0.01)) ** 4)
 
     @property
     def _long(self) -> float:

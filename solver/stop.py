@@ -43,6 +43,10 @@ class Stop:
         """The progress that this much work stands for."""
         return work / (self.work_limit if self.counted else self.time_limit * WORK_A_SECOND)
 
+    def affords(self, work: float) -> bool:
+        """Whether this much work would end before the deadline. Under a work limit, anything may begin."""
+        return self.counted or work < self.remaining * WORK_A_SECOND
+
     def spend(self, work: int) -> None:
         self.work += work
 

@@ -9,7 +9,9 @@ from solver.exact.conflict import conflict
 from solver.exact.enumeration import FOUND, enumerate_best
 from solver.exact.highs import Highs
 from solver.exact.knapsack import prove_by_table
+from solver.exact.passes import Passes
 from solver.exact.proofs import TreeProof, provers
+from solver.exact.scope import Scope
 from solver.exact.tree import Tree
 from solver.options import Options
 from solver.pool import Pool
@@ -30,7 +32,7 @@ def solve_at_once(pool: Pool) -> None:
     if (problem.m + 4) * problem.n > SMALL:
         return
     if options.samples > 1:
-        TreeProof(Board(presolve(problem, options, Stop(math.inf)), pool)).step(AT_ONCE)
+        TreeProof(Board(presolve(problem, options, stop := Stop(math.inf)), pool), stop).step(AT_ONCE)
     elif outcome := enumerate_best(problem, point := np.empty(problem.n, np.int8)):
         if outcome == FOUND:
             pool.offer(point, "exact")
@@ -51,6 +53,9 @@ def warm_up() -> None:
     knapsack = Pool(Problem.build([2, 3, 4, 5], rows[-1:], upper=8, sense="max"), Options(), Stop(math.inf))
     list(prove_by_table(Board(presolve(knapsack.problem, knapsack.options, Stop(math.inf)), knapsack)))
     Tree(problem).improve(AT_ONCE)
+    Tree(problem).dive(np.ones(problem.n))
+    pool = Pool(Problem.build([3, 4, 5, 6], [[3, 4, 6, 8]], upper=10, sense="max"), Options(), stop := Stop(math.inf))
+    list(Passes(Scope.whole(Board(presolve(pool.problem, Options(samples=2), stop), pool)), stop))
 
 
 def warm_up_highs() -> None:

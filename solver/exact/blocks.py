@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from solver.check import is_feasible
-from solver.exact.tree import CALL, SLICE, Tree
+from solver.exact.space import CALL, SLICE
+from solver.exact.tree import Tree
 from solver.pool import Exact, exact_cost
 from solver.presolve.integers import Longs
 from solver.presolve.reduced import Board

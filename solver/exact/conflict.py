@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from solver.exact.proofs import provers
-from solver.exact.tree import SLICE
+from solver.exact.space import SLICE
 from solver.options import Options
 from solver.pool import Pool, Status
 from solver.presolve import presolve

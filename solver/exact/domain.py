@@ -6,7 +6,7 @@ import numpy as np
 
 from solver.kernel import hot
 from solver.presolve.integers import CAPACITY, FREE, Matrix, Positions, Records, signed
-from solver.problem import Floats
+from solver.problem import Bits, Floats
 
 TALLY = np.dtype(
     [
@@ -74,6 +74,14 @@ def fix(domain: Domain, j: int, value: int) -> None:
             row.queued = True
             domain.queue[tally.queued] = columns.indices[k]
             tally.queued += 1
+
+
+@hot
+def fix_all(domain: Domain, values: Bits) -> None:
+    """Fix the variables that `values` has not FREE. All of them must be free."""
+    for j in range(len(values)):
+        if values[j] != FREE:
+            fix(domain, j, signed(values[j]))
 
 
 @hot

@@ -14,7 +14,11 @@ from solver.check import is_feasible
 from solver.exact.blocks import independent_groups, prove_by_blocks
 from solver.exact.highs import Highs
 from solver.exact.knapsack import prove_by_table
-from solver.exact.tree import CALL, SLICE, Tree
+from solver.exact.lp import suits_tableau
+from solver.exact.passes import Passes
+from solver.exact.scope import Scope
+from solver.exact.space import CALL, SLICE
+from solver.exact.tree import Tree
 from solver.pool import Exact, exact_cost
 from solver.presolve.reduced import Board
 from solver.problem import Bits, Floats, Problem
@@ -23,12 +27,15 @@ from solver.stop import WORK_A_SECOND, Stop
 
 HIGHS_SLICE = 0.004  # seconds; stopping it more often wastes its caches
 HIGHS_NONZEROS = 3_000_000  # handing it more would take longer than a deadline's margin
+MAIN_BLOCK = 0.7  # the share of the variables from which one independent part is not worth setting apart
+PLAIN_TRIAL = 2e7  # work, in which a tree on tableaux ends most small problems
+NEAR = 5  # times the work so far
 MOST_CUTS = 5  # from one of its solves, as each is a dense row
 
 
 def provers(board: Board, stop: Stop) -> dict[str, Searcher]:
     """What can prove the board's problem, by name. HiGHS's work cannot be counted, so it has no part under a limit."""
-    found: dict[str, Searcher] = {"tree": TreeProof(board)}
+    found: dict[str, Searcher] = {"tree": TreeProof(board, stop)}
     if board.problem.m == 1 and board.pool.options.samples == 1:
         found["table"] = Steps(prove_by_table(board))
     if not stop.counted and board.problem.m > 0 and board.problem.A.nnz <= HIGHS_NONZEROS:
@@ -37,41 +44,41 @@ def provers(board: Board, stop: Stop) -> dict[str, Searcher]:
 
 
 class TreeProof(Steps):
-    """With our tree, find the best point, or the best few, and prove that they are."""
+    """With our trees, find the best point, or the best few, and prove that they are."""
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Board, stop: Stop) -> None:
         super().__init__(self._prove())
-        self._board = board
-        self._tree: Tree | None = None
-        self._scores: Floats | None = None
+        self.prices: Floats | None = None  # the best known, which may fix variables before any LP is solved
+        self._board, self._stop = board, stop
+        self._search: Tree | Passes | None = None
 
     @property
     def work_left(self) -> float:
-        """A guess, from the share of the tree that is closed. It is far too high until that passes about 0.1%."""
-        closed = self._tree.closed if self._tree else 0.0
-        return self._tree.work * (1 / closed - 1) if self._tree and closed > 0 else math.inf
-
-    def follow(self, scores: Floats) -> None:
-        """From the next step on, branch in the order of these logits where the LP does not decide."""
-        self._scores = scores
+        return self._search.work_left if self._search else math.inf
 
     def _prove(self) -> Iterator[int]:
-        board, options = self._board, self._board.pool.options
+        board, options, problem = self._board, self._board.pool.options, self._board.problem
         if options.samples > 1 and options.min_distance > 1:
             yield from self._prove_spread()
-        elif options.samples == 1 and board.reduced.exact and len(groups := independent_groups(board.problem)) > 1:
+        elif options.samples > 1 or not board.reduced.exact:
+            yield from self._prove_best(math.inf)
+        elif len((groups := independent_groups(problem))[-1][0]) < MAIN_BLOCK * problem.n:
             yield from prove_by_blocks(board, groups)
         else:
-            yield from self._prove_best()
+            if suits_tableau(problem.m, problem.n, problem.A.nnz):
+                yield from self._prove_best(PLAIN_TRIAL)
+            if not board.pool.settled:
+                self._search = Passes(Scope.whole(board), self._stop, self.prices)
+                yield from self._search
 
-    def _prove_best(self) -> Iterator[int]:
+    def _prove_best(self, trial: float) -> Iterator[int]:
+        """By one plain tree. After `trial` work it goes on only while its end seems near."""
         board, last = self._board, self._board.pool.options.samples - 1
-        tree = self._tree = Tree(board.problem)
+        tree = self._search = Tree(board.problem)
         search = tree.improve if board.reduced.exact and last == 0 else tree.next_point
         while not tree.finished:
-            if self._scores is not None:
-                tree.follow(self._scores)
-                self._scores = None
+            if tree.work > trial and tree.work_left > NEAR * tree.work:
+                return
             before = tree.work
             tree.lower_cutoff(board.cost_of_rank(last))
             if (point := search(SLICE)) is not None:

@@ -15,7 +15,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from solver.exact.domain import Domain
-from solver.kernel import hot
+from solver.kernel import hot, inner
 from solver.presolve.integers import FREE, NO_BOUND, Records
 from solver.problem import Floats
 
@@ -27,7 +27,7 @@ MOST_FLIPS = 100  # in one ratio test, each of which takes a pass over the candi
 TOLERANCE = 1e-9  # on rows of unit norm
 PERTURBATION = 0.01  # spread over the costs, which are integers, to break ties
 
-SOLVED, CUT_OFF, PAUSED = 0, 1, 2
+SOLVED, CUT_OFF, STALLED, PAUSED = range(4)
 
 # A member is a variable, labelled by its index, or the activity of row i, labelled ~i.
 MEMBER = np.dtype([("label", "i4"), ("way", "i4"), ("lower", "f8"), ("upper", "f8")])
@@ -44,15 +44,13 @@ class Tableaux(NamedTuple):
     shapes: Records
     candidates: Records
     norms: Floats  # of the rows of the problem
-    x: Floats  # of the free variables, after a solve
-    prices: Floats
 
 
-def new_tableaux(domain: Domain) -> Tableaux:
-    """Room for the tableaux, with the root's in slot 0; or no slots if they would be too large."""
+def new_tableaux(domain: Domain, most_slots: int = MOST_SLOTS) -> Tableaux:
+    """Room for the tableaux, with the root's in slot 0."""
     m, n = len(domain.queue), len(domain.trail)
     size = (m + LANE) * (n + 1)
-    slots = min(n + 2, MOST_SLOTS, CELL_BUDGET // size) if size <= MOST_CELLS else 0
+    slots = min(n + 2, most_slots, CELL_BUDGET // size)
     tableaux = Tableaux(
         np.empty((slots, size)),
         np.empty((slots, m + 1), MEMBER),
@@ -60,8 +58,6 @@ def new_tableaux(domain: Domain) -> Tableaux:
         np.empty(slots, SHAPE),
         np.empty(max(m, n) + 1, CANDIDATE),
         np.empty(m),
-        np.zeros(n),
-        np.zeros(m),
     )
     if slots:
         _fill_root(tableaux, domain)
@@ -85,10 +81,15 @@ def _add_lane(typing: Any, cells: Any, target: Any, source: Any, factor: Any) ->
     return types.none(cells, types.int64, types.int64, types.float64), generate
 
 
-@hot
+@inner
 def _add_column(cells: Floats, stride: int, target: int, source: int, factor: float) -> None:
     for i in range(0, stride, LANE):
         _add_lane(cells, target * stride + i, source * stride + i, factor)
+
+
+@inner
+def perturbation(j: int, n: int) -> float:
+    return PERTURBATION / n * (0.5 + (j * 40503 & 0xFFFF) / 0x20000)
 
 
 @hot
@@ -116,11 +117,11 @@ def _fill_root(tableaux: Tableaux, domain: Domain) -> None:
             cells[(j + 1) * stride + i + 1] = member.way * columns.value[k] / tableaux.norms[i]
         if member.way < 0:
             _add_column(cells, stride, 0, j + 1, -1.0)
-        cells[(j + 1) * stride] += PERTURBATION / n * (0.5 + (j * 40503 & 0xFFFF) / 0x20000)
+        cells[(j + 1) * stride] += perturbation(j, n)
 
 
-@hot
-def inherit(tableaux: Tableaux, domain: Domain, parent: int, slot: int) -> None:
+@inner
+def inherit_tableau(tableaux: Tableaux, domain: Domain, parent: int, slot: int) -> None:
     """Make this node's tableau in `slot` from that of an ancestor, which may be in the same slot."""
     old, new, kept = tableaux.cells[parent], tableaux.cells[slot], tableaux.candidates
     before, shape = tableaux.shapes[parent], tableaux.shapes[slot]
@@ -156,12 +157,12 @@ def inherit(tableaux: Tableaux, domain: Domain, parent: int, slot: int) -> None:
     domain.tally[0].work += width * (stride + 8)
 
 
-@hot
+@inner
 def _rest(member: Any) -> float:
     return float(member.lower if member.way > 0 else member.upper)
 
 
-@hot
+@inner
 def _choose_leaving(cells: Floats, basic: Records, shape: Any) -> tuple[int, float]:
     """The row furthest outside its bounds for its norm (0 if none is), and how far it must rise."""
     chosen, rise, best = 0, 0.0, 0.0
@@ -178,7 +179,31 @@ def _choose_leaving(cells: Floats, basic: Records, shape: Any) -> tuple[int, flo
     return chosen, rise
 
 
-@hot
+@inner
+def pass_breakpoints(candidates: Records, count: int, need: float, room: float) -> tuple[int, float]:
+    """How many candidates the dual step passes, and its length. Those come first, and then the one to enter.
+
+    It is -1 instead, if the step can raise the objective by more than `room`.
+    """
+    step, passed = 0.0, 0
+    while True:
+        first, ratio = passed, np.inf
+        for k in range(passed, count):
+            if candidates[k].ratio < ratio:
+                first, ratio = k, candidates[k].ratio
+        if not (ratio - step) * need < room:
+            return -1, min(ratio, step + (2 * max(room, 0.0) + 1) / need)
+        room -= (ratio - step) * need
+        need -= candidates[first].slope
+        step, position = ratio, candidates[first].position
+        candidates[first] = candidates[passed]
+        candidates[passed].position = position
+        if need <= TOLERANCE or passed == MOST_FLIPS:
+            return passed, step
+        passed += 1
+
+
+@inner
 def _ratio_test(
     cells: Floats, resting: Records, shape: Any, candidates: Records, r: int, rise: float, room: float
 ) -> tuple[int, float]:
@@ -193,31 +218,18 @@ def _ratio_test(
         candidate.position, candidate.slope = j, slope * span
         candidate.ratio = (max(cells[np.uint64(j * stride)], 0.0) + TOLERANCE) / slope
         count += (slope > TOLERANCE) & (span > 0)
-    need, step, passed = abs(rise), 0.0, 0
-    while True:
-        first, ratio = passed, np.inf
-        for k in range(passed, count):
-            if candidates[k].ratio < ratio:
-                first, ratio = k, candidates[k].ratio
-        if (ratio - step) * need >= room or passed == count:
-            return 0, min(ratio, step + (2 * max(room, 0.0) + 1) / need)
-        room -= (ratio - step) * need
-        need -= candidates[first].slope
-        step, q = ratio, candidates[first].position
-        if need <= TOLERANCE or passed == MOST_FLIPS:
-            break
-        candidates[first] = candidates[passed]
-        candidates[passed].position = q
-        passed += 1
+    passed, step = pass_breakpoints(candidates, count, abs(rise), room)
+    if passed < 0:
+        return 0, step
     for k in range(passed):
         j = candidates[k].position
         _add_column(cells, stride, 0, j, resting[j].upper - resting[j].lower)
         _add_column(cells, stride, j, j, -2.0)
         resting[j].way = -resting[j].way
-    return q, step
+    return candidates[passed].position, step
 
 
-@hot
+@inner
 def _pivot(cells: Floats, leaving: Any, entering: Any, shape: Any, r: int, q: int, way: int) -> int:
     """Swap the member of row `r`, which comes to rest facing `way`, with that of column `q`. Returns the work."""
     stride, inverse, work = shape.stride, 1 / cells[q * shape.stride + r], 0
@@ -241,19 +253,22 @@ def _pivot(cells: Floats, leaving: Any, entering: Any, shape: Any, r: int, q: in
     return int(work // 3 + 12 * shape.width + 4 * stride + 50)
 
 
-@hot
-def solve(tableaux: Tableaux, domain: Domain, slot: int, until: int) -> int:
-    """Pivot until the point is feasible, the objective passes the limit, or the work reaches `until`.
+@inner
+def solve_tableau(
+    tableaux: Tableaux, domain: Domain, slot: int, until: int, most: int, x: Floats, prices: Floats
+) -> int:
+    """Pivot until the point is feasible, the objective passes the limit, the work reaches `until`, or `most` times.
 
-    Unless paused, it leaves `x` and `prices`. One that stalls counts as solved.
+    Unless paused, it leaves the free variables' values in `x`, and the `prices`.
     """
     cells, shape, tally = tableaux.cells[slot], tableaux.shapes[slot], domain.tally[0]
     basic, resting = tableaux.basic[slot], tableaux.resting[slot]
     ceiling = tally.limit + 2 * PERTURBATION + 1e-13 * abs(tally.limit)
-    outcome, r, step = SOLVED, 0, 0.0
-    while shape.pivots < 10 * (shape.height + shape.width):
+    outcome, r, step = STALLED, 0, 0.0
+    while shape.pivots < min(most, 10 * (shape.height + shape.width)):
         r, rise = _choose_leaving(cells, basic, shape)
         if r == 0:
+            outcome = SOLVED
             break
         if tally.work >= until:
             return PAUSED
@@ -263,25 +278,25 @@ def solve(tableaux: Tableaux, domain: Domain, slot: int, until: int) -> int:
             break
         tally.work += _pivot(cells, basic[r], resting[q], shape, r, q, 1 if rise > 0 else -1)
         shape.pivots += 1
-    for i in range(len(tableaux.prices)):
-        tableaux.prices[i] = 0.0
+    for i in range(len(prices)):
+        prices[i] = 0.0
     for j in range(1, shape.width):
         member = resting[j]
         if member.label >= 0:
-            tableaux.x[member.label] = _rest(member)
+            x[member.label] = _rest(member)
         else:
             reduced = cells[j * shape.stride] - step * cells[j * shape.stride + r]
-            tableaux.prices[~member.label] = -member.way * reduced / tableaux.norms[~member.label]
+            prices[~member.label] = -member.way * reduced / tableaux.norms[~member.label]
     for i in range(1, shape.height):
         if basic[i].label >= 0:
-            tableaux.x[basic[i].label] = cells[i]
+            x[basic[i].label] = cells[i]
         elif i == r:
-            tableaux.prices[~basic[i].label] = -step / tableaux.norms[~basic[i].label]
-    tally.work += 4 * (shape.width + len(tableaux.prices)) + 100
+            prices[~basic[i].label] = -step / tableaux.norms[~basic[i].label]
+    tally.work += 4 * (shape.width + len(prices)) + 100
     return outcome
 
 
-@hot
+@inner
 def stiffness(tableaux: Tableaux, domain: Domain, slot: int, i: int) -> float:
     """The square of about what it costs to move the member of row `i` by a unit, either way."""
     cells, shape, ease = tableaux.cells[slot], tableaux.shapes[slot], TOLERANCE**4

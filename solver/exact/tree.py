@@ -5,38 +5,36 @@ import math
 import numpy as np
 
 from solver.check import is_feasible
-from solver.exact.branching import explore, new_search
-from solver.exact.domain import new_domain
-from solver.exact.simplex import new_tableaux
+from solver.exact.branching import explore, new_search, return_to_root
+from solver.exact.lp import new_lp
+from solver.exact.simplex import MOST_SLOTS
+from solver.exact.space import Space
 from solver.pool import Exact, exact_cost
-from solver.presolve.integers import columns_of, free_variables, integer_costs, integer_rows
 from solver.problem import Bits, Floats, Problem
 
-SLICE = 500_000  # of a tree's work between looks at the pool
-CALL = 50_000  # the work that stands for one such look
-CHECK = 5_000  # and for checking a point, beside a pass over the matrix
+CHECK = 5_000  # the work of checking a point, beside a pass over the matrix
+TRIALS = {"trials": 16, "reliable": 2, "pivots": 25}
 
 
-class Tree:
-    """A resumable search of all the points of `problem` that are cheaper than a cutoff, in terms of `problem.cost`.
+class Tree(Space):
+    """A resumable search of all the points of a problem that are cheaper than a cutoff.
 
-    It overlooks none that `solver.check` accepts, however large or small the numbers. A million units of work take
-    about a millisecond, without the GIL. Building it takes time linear in the non-zeros, or in rows times variables
-    while that product is small enough for a dense simplex.
+    A million units of work take about a millisecond, without the GIL. Building it takes time linear in the non-zeros,
+    or in rows times variables while that product is small enough for a tableau.
     """
 
-    def __init__(self, problem: Problem, cutoff: Exact = math.inf) -> None:
-        self.problem = problem
-        rows = integer_rows(problem)
-        variables = free_variables(problem.n)
-        variables["cost"], self._grid = integer_costs(problem.costs)
-        self._domain = new_domain(rows, columns_of(rows, variables))
-        self._tableaux = new_tableaux(self._domain)
-        self._search = new_search(self._domain)
-        self._tally, self._progress = self._domain.tally[0], self._search.progress[0]
-        self._exact = self._grid.faithful and not np.count_nonzero(rows.lines["loose"])
-        self._cutoff: Exact = math.inf
-        self.lower_cutoff(cutoff)
+    def __init__(self, problem: Problem, cutoff: Exact = math.inf, diving: bool = False) -> None:
+        super().__init__(problem, cutoff)
+        self._lp, self._search = new_lp(self.domain, 3 if diving else MOST_SLOTS), new_search(self.domain)
+        self._progress = self._search.progress[0]
+        self._exact = self.grid.faithful and not np.count_nonzero(self.domain.rows.lines["loose"])
+        if not (diving or self.dense):
+            for name, count in TRIALS.items():
+                self._progress[name] = count
+
+    @property
+    def dense(self) -> bool:
+        return len(self._lp.tableaux.shapes) > 0
 
     @property
     def finished(self) -> bool:
@@ -44,12 +42,12 @@ class Tree:
         return bool(self._progress["depth"] < 0)
 
     @property
-    def work(self) -> int:
-        return int(self._tally["work"])
-
-    @property
     def nodes(self) -> int:
         return int(self._progress["nodes"])
+
+    @property
+    def depth(self) -> int:
+        return int(self._progress["depth"])
 
     @property
     def closed(self) -> float:
@@ -57,38 +55,34 @@ class Tree:
         return float(1 - (0.5 ** self._search.nodes["level"][: self._progress["depth"] + 1]).sum())
 
     @property
+    def work_left(self) -> float:
+        """A guess, which is far too high until about 0.1% of the tree is closed."""
+        return self.work * (1 / closed - 1) if (closed := self.closed) > 0 else math.inf
+
+    @property
     def bound(self) -> Exact:
         """No point that is still to be returned costs less."""
-        return math.inf if self.finished else self._grid.bound(int(self._search.nodes["least"][0]))
+        return math.inf if self.finished else self.grid.bound(int(self._search.nodes["least"][0]))
 
-    def lower_cutoff(self, cutoff: Exact) -> bool:
-        """From now on, look only for points cheaper than `cutoff`. Says whether that is below the last one given."""
-        if cutoff >= self._cutoff:
-            return False
-        self._cutoff = cutoff
-        self._tally["limit"] = min(self._tally["limit"], self._grid.limit(cutoff))
-        return True
-
-    def follow(self, scores: Floats) -> None:
-        """Where the LP does not decide, branch first on the surest of these logits, towards its likely value."""
-        self._search.order[:] = np.argsort(-np.abs(scores), kind="stable")
-        self._search.wishes[:] = scores > 0
-        self._search.nodes["cursor"] = 0
+    def dive(self, leanings: Floats) -> None:
+        """Begin again at the root, and at each node first set the variable whose value times its leaning is largest."""
+        self._search = self._search._replace(leanings=leanings)
+        return_to_root(self._search, self.domain)
 
     def next_point(self, work: int) -> Bits | None:
         """Search for about `work`, stopping at a feasible point, which may have come before. The cutoff stays."""
-        if not explore(self._search, self._tableaux, self._domain, work, False):
+        if not explore(self._search, self._lp, self.domain, work, False):
             return None
         point = self._search.point.copy()
         if self._exact:
             return point
-        self._tally["work"] += CHECK + self.problem.A.nnz
+        self.tally["work"] += CHECK + self.problem.A.nnz
         return point if is_feasible(self.problem, point) else None
 
     def improve(self, work: int) -> Bits | None:
         """Search for about `work`, lowering the cutoff to each point found, and return the best of those."""
         if self._exact:
-            found = explore(self._search, self._tableaux, self._domain, work, True)
+            found = explore(self._search, self._lp, self.domain, work, True)
             return self._search.point.copy() if found else None
         best, until = None, self.work + work
         while self.work < until and not self.finished:

@@ -12,16 +12,20 @@ from solver.presolve.integers import FREE, NO_BOUND, Matrix, Records, free_varia
 from solver.presolve.overlaps import drop_implied_rows, merge_parallel_rows
 from solver.presolve.reduced import Reduced
 from solver.presolve.rows import INFEASIBLE, simplify_rows
-from solver.problem import Problem
+from solver.problem import Bits, Problem
 from solver.stop import Stop
 
 MOST_ROUNDS = 20
 ROUND_BUDGET = 500_000  # non-zeros visited by all the rounds after the first
 
 
-def presolve(problem: Problem, options: Options, stop: Stop) -> Reduced:
-    """Reduce the problem, keeping every feasible point if several samples are wanted, and else an optimal one."""
+def presolve(problem: Problem, options: Options, stop: Stop, values: Bits | int = FREE) -> Reduced:
+    """Reduce the problem, keeping every feasible point if several samples are wanted, and else an optimal one.
+
+    Only the points count that agree with `values`, where those are not FREE.
+    """
     rows, variables = integer_rows(problem), free_variables(problem.n)
+    variables["value"] = values
     pinned = np.zeros(problem.n, np.bool_)  # in a row that the integers only approximate
     if rows.lines["loose"].any():
         pinned[problem.A.indices[rows.lines["loose"].repeat(np.diff(problem.A.indptr))]] = True

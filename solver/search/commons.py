@@ -12,7 +12,7 @@ from solver.pool import Solution, Source
 from solver.presolve.reduced import Board
 from solver.problem import Bits, Floats, Problem
 from solver.search.crossover import crossover
-from solver.stop import WORK_A_SECOND, Stop
+from solver.stop import Stop
 
 ELITE = 8
 ROUGH = 2e-2  # the error from which the relaxation is a useful guide
@@ -70,10 +70,6 @@ class Commons:
     def waited(self) -> float:
         """Passes 1 when a quarter of the solve is over, or more work than a relaxation that converges would need."""
         return max(4 * self.stop.progress, self.stop.work / (1e9 + 3000 * self.pass_work))
-
-    def affords(self, work: float) -> bool:
-        """Whether this much work would end before the deadline. Under a work limit, anything may begin."""
-        return self.stop.counted or work < self.stop.remaining * WORK_A_SECOND
 
     @property
     def incumbent(self) -> Bits | None:

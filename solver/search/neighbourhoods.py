@@ -2,31 +2,36 @@
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from solver.exact import Tree
 from solver.exact.highs import Highs
+from solver.exact.passes import Passes
 from solver.exact.proofs import HIGHS_SLICE
+from solver.exact.scope import Scope
 from solver.kernel import kernel
 from solver.options import Options
+from solver.pool import Pool
 from solver.presolve import presolve
-from solver.problem import Bits, Floats, Indices, Problem
+from solver.presolve.reduced import Board
+from solver.problem import Bits, Floats, Indices
 from solver.search.arrays import Seed, Sparse, below, seed_from, sparse
 from solver.search.commons import Commons
 from solver.search.cores import lowest, rare_core
 from solver.search.part import Part, restrict
 from solver.search.structure import Mask
-from solver.stop import WORK_A_SECOND
+from solver.searcher import Steps
+from solver.stop import WORK_A_SECOND, Stop
 
 PATIENCE = 0.03  # the share of the work so far that is added to the budget for one part
 LARGEST = 20_000  # so that setting a part up stays short
-STRIDE = 1_000_000
+DIVES = 6
+DETOUR = 40  # nodes of a dive beyond those that lead down
 LOOKS = 40  # entries of a row among which a region picks
 
 Choice = Callable[[Commons, Bits, int, np.random.Generator], Mask]
-Solving = Generator[tuple[list[Bits], int], None, None]  # points found and work done, until none is left
 
 
 def doubts(commons: Commons, x: Bits, size: int, rng: np.random.Generator) -> Mask:
@@ -65,26 +70,38 @@ def either(*choices: Choice) -> Choice:
     return lambda commons, x, size, rng: choices[int(rng.integers(len(choices)))](commons, x, size, rng)
 
 
-def with_tree(problem: Problem, scores: Floats, cutoff: Callable[[], float]) -> Solving:
-    tree = Tree(problem)
-    tree.follow(scores)
+def with_tree(scope: Scope, stop: Stop, rng: np.random.Generator) -> Iterator[int]:
+    tree = Tree(scope.problem)
     while not tree.finished:
-        before = tree.work
-        tree.lower_cutoff(cutoff())
-        found = tree.improve(STRIDE)
-        yield [] if found is None else [found], tree.work - before
+        yield scope.advance(tree)
 
 
-def with_highs(problem: Problem, scores: Floats, cutoff: Callable[[], float]) -> Solving:
-    with closing(Highs(problem, cutoff(), find=True)) as highs:
+def with_dives(scope: Scope, stop: Stop, rng: np.random.Generator) -> Iterator[int]:
+    """A few dives by the LP from one root, each of which may back up a little."""
+    tree = Tree(scope.problem, diving=True)
+    for number in range(DIVES):
+        tree.dive(rng.lognormal(0, 0.05 * number, scope.problem.n))
+        until = tree.nodes + DETOUR
+        while not tree.finished and tree.nodes < until + 2 * tree.depth:
+            yield scope.advance(tree)
+
+
+def with_cuts(scope: Scope, stop: Stop, rng: np.random.Generator) -> Iterator[int]:
+    yield from Passes(scope, stop)
+
+
+def with_highs(scope: Scope, stop: Stop, rng: np.random.Generator) -> Iterator[int]:
+    with closing(Highs(scope.problem, scope.cutoff, find=True)) as highs:
         while not highs.finished:
-            yield highs.advance(HIGHS_SLICE), int(HIGHS_SLICE * WORK_A_SECOND)
+            for y in highs.advance(HIGHS_SLICE):
+                scope.offer(y)
+            yield int(HIGHS_SLICE * WORK_A_SECOND)
 
 
 @dataclass(frozen=True)
 class Recipe:
     choose: Choice
-    solve: Callable[[Problem, Floats, Callable[[], float]], Solving]
+    solve: Callable[[Scope, Stop, np.random.Generator], Iterator[int]]
     size: int  # at first
     budget: float  # the work for one part at first
 
@@ -93,7 +110,8 @@ WITH_TREE = {
     "doubts": Recipe(doubts, with_tree, 40, 2e6),
     "differences": Recipe(differences, with_tree, 40, 2e6),
     "region": Recipe(region, with_tree, 40, 2e6),
-    "likely": Recipe(likely, with_tree, 100, 1e7),
+    "dives likely": Recipe(likely, with_dives, 500, 5e8),
+    "cuts region": Recipe(either(doubts, differences, region), with_cuts, 200, 3e7),
 }
 WITH_HIGHS = {
     "highs likely": Recipe(likely, with_highs, 500, 3e8),
@@ -104,14 +122,14 @@ WITH_HIGHS = {
 def neighbourhoods(commons: Commons, recipe: Recipe, rng: np.random.Generator) -> Iterator[int]:
     """Parts grow while they are solved within the budget, and shrink when they are not."""
     problem, size, spent, failures = commons.problem, float(recipe.size), 0, 0
-    while commons.affords(40 * commons.pass_work):
+    while commons.stop.affords(40 * commons.pass_work):
         x = commons.incumbent
         if x is None:
             x = (commons.belief.guide.scores > 0).astype(np.int8)
         part = restrict(problem, x, recipe.choose(commons, x, round(size), rng))
         yield 200_000 + 3 * commons.pass_work
         budget, done = recipe.budget + PATIENCE * spent, 0
-        with closing(_solve(commons, part, recipe)) as steps:
+        with closing(_solve(commons, part, recipe, rng)) as steps:
             for work in steps:
                 yield work
                 if (done := done + work) > budget:
@@ -121,27 +139,24 @@ def neighbourhoods(commons: Commons, recipe: Recipe, rng: np.random.Generator) -
         size = min(max(size / change if done > budget else size * change, 10), problem.n, LARGEST)
 
 
-def _solve(commons: Commons, part: Part, recipe: Recipe) -> Generator[int, None, None]:
-    """Offer whatever in the part is better than the incumbent."""
+def _solve(commons: Commons, part: Part, recipe: Recipe, rng: np.random.Generator) -> Generator[int, None, None]:
+    """Offer whatever in the part is better than the incumbent was, crossed with what has been found since."""
     if not (part.possible and part.problem.n):
         return
-    reduced = presolve(part.problem, Options(), commons.stop)
-    yield 100_000 + 30 * part.problem.A.nnz
-    held_cost, scores = part.problem.offset + reduced.problem.offset, commons.belief.guide.scores
-
-    def offer(y: Bits) -> None:
-        if reduced.problem.cost(y) + held_cost < commons.cost:
-            commons.offer(part.whole(reduced.restore(y)))
-
-    if reduced.problem.n:
-        solving = recipe.solve(reduced.problem, scores[part.variables[reduced.kept]], lambda: commons.cost - held_cost)
-        with closing(solving):
-            for points, work in solving:
-                for y in points:
-                    offer(y)
-                yield work
-    elif not reduced.infeasible:
-        offer(np.zeros(0, np.int8))
+    wanted, stop = commons.cost - part.problem.offset, commons.stop
+    pool = Pool(part.problem, Options(), stop)
+    board = Board(presolve(part.problem, pool.options, stop), pool)
+    scope, offered = replace(Scope.whole(board), target=wanted - board.reduced.offset), None
+    with closing(Steps(recipe.solve(scope, stop, rng))) as steps:
+        work = 100_000 + 30 * part.problem.A.nnz
+        while True:
+            if pool.best is not offered and pool.best and pool.cost < wanted:
+                offered, x = pool.best, part.whole(pool.best.x)
+                work += commons.recombine(x) if commons.offer(x) else 0
+            yield work
+            if pool.settled or steps.finished:
+                return
+            work = steps.step(1)
 
 
 @kernel

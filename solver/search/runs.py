@@ -31,7 +31,7 @@ class Runs:
         commons, stop = self._commons, self._commons.stop
         length = float(FIRST_RUN + 10 * commons.pass_work)
         foreseen = stop.share_of(length + SETUP * commons.pass_work)  # the share of the solve that the next run takes
-        while commons.affords(2 * SETUP * commons.pass_work):
+        while commons.stop.affords(2 * SETUP * commons.pass_work):
             began, informed = stop.progress, commons.informed
             last = informed and length < self._kind.longest and foreseen > 0.3 * (1 - began)
             cost = yield from self._run(length, last)
