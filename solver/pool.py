@@ -3,6 +3,7 @@
 import math
 import threading
 from bisect import insort
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -67,6 +68,7 @@ class Pool:
         self.solutions: list[Solution] = []  # best first, `min_distance` apart, at most `samples`
         self.trace: list[Improvement] = []
         self.bounds: list[tuple[float, float]] = []  # the seconds, and the bound from then on
+        self.finds = Counter[int]()  # how many of those each thread has made
         self._bound: Exact = -math.inf
         self._closed = False
         self._stop = stop
@@ -95,6 +97,7 @@ class Pool:
                 return True
             if found.exact < self.cost_of_rank(0):
                 self.trace.append(Improvement(self._stop.elapsed, found.cost, source))
+                self.finds[threading.get_ident()] += 1
             near = {s for s in self.solutions if (s.bits ^ found.bits).bit_count() < distance}
             if all(found.exact < s.exact for s in near):
                 kept = [s for s in self.solutions if s not in near]

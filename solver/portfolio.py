@@ -67,7 +67,8 @@ def _arms(
     board = commons.board
     rng = np.random.default_rng(board.pool.options.seed)
     favourites, others = kinds_for(commons.problem)
-    fresh = {name: Runs(commons, KINDS[name], rng.spawn(1)[0], warm=False) for name in favourites + others}
+    general = len(favourites) > 2
+    fresh = {name: Runs(commons, KINDS[name], rng.spawn(1)[0], False, general) for name in favourites + others}
     tree = cast(TreeProof, proofs["tree"])
     shares = Shares(commons, tree, favourites, {name: runs.results for name, runs in fresh.items()}, hints.paid)
     setup = SETUP * commons.pass_work
@@ -80,13 +81,16 @@ def _arms(
     yield arm("relaxation", _relax(commons, hints), shares.relaxation)
     for name, runs in fresh.items():
         yield arm(name, runs, shares.fresh)
-        yield arm(f"warm {name}", Runs(commons, KINDS[name], rng.spawn(1)[0], warm=True), shares.warm)
+        yield arm(f"warm {name}", Runs(commons, KINDS[name], rng.spawn(1)[0], True, general), shares.warm)
     if "descent" in fresh:
         yield arm("scout", scout(commons, rng.spawn(1)[0], blind=not shares.specialised), shares.scout, setup / 2)
         yield arm("dives", dives(commons, rng.spawn(1)[0]), shares.dives, 2 * setup)
     for name, recipe in (WITH_TREE if commons.stop.counted else WITH_TREE | WITH_HIGHS).items():
         yield arm(
-            name, neighbourhoods(commons, recipe, rng.spawn(1)[0]), shares.neighbourhood, setup / 2 + min(recipe.budget, 1e8) / 30
+            name,
+            neighbourhoods(commons, recipe, rng.spawn(1)[0]),
+            shares.neighbourhood,
+            setup / 2 + min(recipe.budget, 1e8) / 30,
         )
     if board.pool.options.samples > 1:
         yield arm("variety", variety(commons, [KINDS[name] for name in favourites], rng.spawn(1)[0]), shares.variety)

@@ -12,6 +12,7 @@ from solver.searcher import Searcher
 from solver.stop import WORK_A_SECOND, Stop
 
 SLICE = 1_500_000  # work between looks at the deadline
+FRESH = 0.02  # the share of the work so far after which idle arms are weighed again
 
 
 @dataclass(eq=False)
@@ -25,10 +26,11 @@ class Arm:
     last_slice: float = SLICE
     weight: float = 0.0  # the latest share
     spent: float = 0.0
-    wins: int = 0  # slices in which the incumbent improved
+    wins: int = 0  # slices in which it improved the incumbent
     spent_at_win: float = 0.0
     due: float = 0.0  # what it has spent, each slice divided by its share then
     busy: bool = False
+    unweighed: bool = True  # since its last slice
 
 
 class Schedule:
@@ -36,7 +38,7 @@ class Schedule:
 
     def __init__(self, arms: list[Arm], pool: Pool, stop: Stop) -> None:
         self._arms, self._pool, self._stop = arms, pool, stop
-        self._now = 0.0
+        self._now = self._fresh_until = 0.0
         self._failed = False
         self._lock = threading.Lock()
 
@@ -69,10 +71,14 @@ class Schedule:
         chosen, soonest = None, math.inf
         room = math.inf if self._stop.counted else max(self._stop.remaining * WORK_A_SECOND, 5 * SLICE)
         with self._lock:
+            stale = self._stop.work >= self._fresh_until
+            if stale:
+                self._fresh_until = (1 + FRESH) * self._stop.work
             for arm in self._arms:
                 if arm.busy or arm.searcher.finished or arm.next_slice > room:
                     continue
-                arm.weight = arm.share(arm)
+                if stale or arm.weight <= 0 or arm.unweighed:
+                    arm.weight, arm.unweighed = arm.share(arm), False
                 if arm.weight <= 0:
                     arm.due = max(arm.due, self._now)
                 elif arm.due + arm.next_slice / arm.weight < soonest:
@@ -84,7 +90,7 @@ class Schedule:
         return chosen
 
     def _step(self, arm: Arm) -> None:
-        cost, began = self._pool.cost, time.monotonic()
+        finds, began = self._pool.finds[threading.get_ident()], time.monotonic()
         work = max(arm.searcher.step(SLICE), 1000)
         with self._lock:
             self._stop.spend(work)
@@ -93,6 +99,6 @@ class Schedule:
             arm.last_slice = spent
             arm.spent += spent
             arm.due += spent / arm.weight
-            if self._pool.cost < cost:
+            if self._pool.finds[threading.get_ident()] > finds:
                 arm.wins, arm.spent_at_win = arm.wins + 1, arm.spent
-            arm.busy = False
+            arm.busy, arm.unweighed = False, True

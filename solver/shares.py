@@ -1,5 +1,6 @@
 """Each searcher's share of the time, from what the solve has shown so far. A leading walk has a share of 1."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -42,7 +43,7 @@ class Shares:
         return (0.005 if self.specialised else 0.1) + (self._streak(arm) if arm.wins else arm.spent == 0) ** 4
 
     def fresh(self, arm: Arm) -> float:
-        return self._kind(arm.name) * self.commons.informed
+        return self._kind(arm.name) * self._standing(arm.name) * self.commons.informed
 
     def warm(self, arm: Arm) -> float:
         name = arm.name.removeprefix("warm ")
@@ -50,7 +51,7 @@ class Shares:
             return float(name == self.favourites[0] and "descent" not in self.results)  # as the scout
         share = self._kind(name)
         leading = share > 0.2 and (self.specialised or bool(self.commons.elite))
-        return leading * share**2 * (1.0 if self.specialised else 0.3 + self._streak(arm))
+        return leading * share**2 * (1.0 if self.specialised else 0.2 * self._standing(name) + self._streak(arm))
 
     def dives(self, arm: Arm) -> float:
         if self.specialised:
@@ -97,7 +98,9 @@ class Shares:
     def _finishing(self) -> float:
         """Near 1 if the tree is likely to end in the time left, and in not much more than has gone by."""
         stop, left = self.commons.stop, min(self.tree.work_left, 1e30)
-        return 1 / (1 + (left / (10 * stop.work + 1)) ** 2 + (stop.share_of(left) / max(2 - 2 * stop.progress, 0.01)) ** 4)
+        return 1 / (
+            1 + (left / (10 * stop.work + 1)) ** 2 + (stop.share_of(left) / max(2 - 2 * stop.progress, 0.01)) ** 4
+        )
 
     @property
     def _long(self) -> float:
@@ -119,10 +122,22 @@ class Shares:
         share = max(BEHIND ** sum(self._beats(rival, name) for rival in self.results), LEAST)
         return float(share if name in self.favourites else 0.3 * share)
 
+    def _standing(self, name: str) -> float:
+        """Of a general walk: less if others tie with it, and far less if it ends a good part of the gap behind."""
+        results, commons = self.results[name], self.commons
+        if self.specialised or not results:
+            return 1.0
+        level = sum(other[: len(results)][-1:] == results[-1:] for other in self.results.values())
+        if not commons.elite:
+            return 1 / math.sqrt(level)
+        pool = commons.board.pool
+        behind = min((results[-1] - commons.cost) / (pool.cost - pool.bound + 1e-300), 1e3)
+        return (0.1 + 0.9 / (1 + (behind * (len(results) + 1) / 3) ** 2)) / math.sqrt(level)
+
     def _beats(self, rival: str, name: str) -> bool:
         """In the longest run that both have made. Short runs favour greed, so they cannot unseat a favourite."""
         theirs, own = self.results[rival], self.results[name]
         runs = min(len(theirs), len(own))
         if (rival in self.favourites) != (name in self.favourites) and (runs < 3 or theirs[runs - 1] == own[runs - 1]):
             return rival in self.favourites
-        return runs > 1 and theirs[runs - 1] < own[runs - 1]
+        return runs > self.specialised and theirs[runs - 1] < own[runs - 1]

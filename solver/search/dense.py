@@ -118,6 +118,10 @@ class DenseWalk:
         self.best = record(problem.n)
         _measure(self.table, self.state, self.best)
 
+    @property
+    def stranded(self) -> bool:
+        return bool(self.best.cost[0] == np.inf)
+
 
 class Anneal(DenseWalk):
     """Simulated annealing by single flips."""

@@ -136,6 +136,11 @@ class Ejection:
         _begin(self._model, self._state, self._journal, x, self.best)
         self._price()
 
+    @property
+    def stranded(self) -> bool:
+        state = self._state
+        return bool(state.counts[BROKEN] + state.counts[EMPTY] and state.sums[COST] < self.best.cost[0])
+
     def advance(self, progress: float, work: int) -> int:
         settings, state = self._settings, self._state
         fall = settings.first_fall * (settings.last_fall / settings.first_fall) ** progress

@@ -1,5 +1,6 @@
 """Exact solves of small parts of the problem, around the incumbent."""
 
+import math
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -28,7 +29,9 @@ from solver.stop import WORK_A_SECOND, Stop
 PATIENCE = 0.03  # the share of the work so far that is added to the budget for one part
 LARGEST = 20_000  # so that setting a part up stays short
 DIVES = 6
-DETOUR = 40  # nodes of a dive beyond those that lead down
+LONG_DIVES = 1e8  # the work after which no other begins
+DETOUR = 20  # nodes of a dive beyond those that lead down
+MOST_READ = 3_000_000  # entries, in growing a region
 LOOKS = 40  # entries of a row among which a region picks
 
 Choice = Callable[[Commons, Bits, int, np.random.Generator], Mask]
@@ -80,9 +83,11 @@ def with_dives(scope: Scope, stop: Stop, rng: np.random.Generator) -> Iterator[i
     """A few dives by the LP from one root, each of which may back up a little."""
     tree = Tree(scope.problem, diving=True)
     for number in range(DIVES):
+        if tree.work > LONG_DIVES:
+            return
         tree.dive(rng.lognormal(0, 0.05 * number, scope.problem.n))
         until = tree.nodes + DETOUR
-        while not tree.finished and tree.nodes < until + 2 * tree.depth:
+        while not tree.finished and tree.nodes < until + tree.depth:
             yield scope.advance(tree)
 
 
@@ -110,7 +115,7 @@ WITH_TREE = {
     "doubts": Recipe(doubts, with_tree, 40, 2e6),
     "differences": Recipe(differences, with_tree, 40, 2e6),
     "region": Recipe(region, with_tree, 40, 2e6),
-    "dives likely": Recipe(likely, with_dives, 500, 5e8),
+    "dives likely": Recipe(likely, with_dives, 2000, math.inf),
     "cuts region": Recipe(either(doubts, differences, region), with_cuts, 200, 3e7),
 }
 WITH_HIGHS = {
@@ -162,9 +167,9 @@ def _solve(commons: Commons, part: Part, recipe: Recipe, rng: np.random.Generato
 @kernel
 def _grow(rows: Sparse, columns: Sparse, x: Bits, scores: Floats, starts: Indices, size: int, seed: Seed) -> Mask:
     free, queue = np.zeros(len(x), np.bool_), np.empty(len(x), np.int32)
-    count = head = 0
+    count = head = read = 0
     for _ in range(4 * size):
-        if count >= size:
+        if count >= size or read > MOST_READ:
             break
         if head < count:
             j = queue[head]
@@ -180,6 +185,7 @@ def _grow(rows: Sparse, columns: Sparse, x: Bits, scores: Floats, starts: Indice
         first = below(seed, length)
         for step in range(min(length, 3 if x[j] else 12)):
             i = columns.indices[columns.start[j] + (first + step) % length]
+            read += rows.start[i + 1] - rows.start[i]
             other = _partner(rows, i, x, x[j], scores, free, seed)
             if other >= 0:
                 free[other], queue[count] = True, other

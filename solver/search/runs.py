@@ -16,28 +16,38 @@ SETUP = 25  # passes over the problem that it takes to begin a run
 SCOUT_STRIDE = 500_000
 GROWTH = 4  # so that most of the time goes to the last and longest run
 SPREAD = 0.15  # of the settings, from run to run
+WIDE = 0.2  # the share of the variables from which a core of a general problem risks more than it saves
+OVERTIME = 0.5  # the most by which a run is prolonged to mend its last broken rows
+COLDEST = 0.9999
 REHEAT = (0.2, 0.7)  # the range of points of the schedule at which a run from the incumbent begins
 
 
 class Runs:
-    """Runs of one kind of walk, from the guide or (if `warm`) from the incumbent."""
+    """Runs of one kind of walk, from the guide or (if `warm`) from the incumbent.
 
-    def __init__(self, commons: Commons, kind: Kind, rng: np.random.Generator, warm: bool) -> None:
-        self._commons, self._kind, self._rng, self._warm = commons, kind, rng, warm
+    On a `general` problem, which no kind is made for, short runs and narrow cores mostly find nothing.
+    """
+
+    def __init__(
+        self, commons: Commons, kind: Kind, rng: np.random.Generator, warm: bool, general: bool = False
+    ) -> None:
+        self._commons, self._kind, self._rng, self._warm, self._general = commons, kind, rng, warm, general
         self._width = 1.0  # of the cores; it grows while runs find nothing feasible
+        self._overtime = False  # whether the last run needed it
         self.results: list[float] = []  # the best cost after each run, to compare kinds at equal work
 
     def __iter__(self) -> Iterator[int]:
         commons, stop = self._commons, self._commons.stop
-        length = float(FIRST_RUN + 10 * commons.pass_work)
+        length = float(FIRST_RUN + 10 * commons.pass_work) * (GROWTH if self._general else 1)
         foreseen = stop.share_of(length + SETUP * commons.pass_work)  # the share of the solve that the next run takes
         while commons.stop.affords(2 * SETUP * commons.pass_work):
             began, informed = stop.progress, commons.informed
             last = informed and length < self._kind.longest and foreseen > 0.3 * (1 - began)
             cost = yield from self._run(length, last)
             if informed:
+                widening = self._kind.widening if cost == math.inf else 1 / 1.3 if self._width < 2 else 1.0
+                self._width = min(max(widening * self._width, 1.0), 1e6)
                 self.results.append(min([cost, *self.results[-1:]]))
-                self._width = min(1.3 * self._width, 1e6) if cost == math.inf else max(self._width / 1.3, 1.0)
                 if length < self._kind.longest:
                     length, foreseen = GROWTH * length, GROWTH * (stop.progress - began)
 
@@ -52,12 +62,20 @@ class Runs:
         first = self._rng.uniform(*REHEAT) if warm else 0.0
         began, end = stop.progress, 0.997 - stop.share_of(5 * commons.pass_work)
 
+        overtime: list[float] = []
+
         def progress(done: int) -> float:
             timed = (stop.progress - began) / (end - began) if end > began else 0.0
-            share = max(0.0 if last and end > began else done / length, timed)
-            return first + (1 - first) * share if informed == commons.informed else 1.0
+            share = max(0.0 if last and end > began else done / length, timed / (0.9 if self._overtime else 1))
+            if informed != commons.informed or timed >= 1 or share >= 1 + OVERTIME:
+                return 1.0
+            if share >= 1 and walk.stranded:
+                overtime.append(share)
+                return COLDEST
+            return first + (1 - first) * share
 
         x = yield from follow(commons, walk, part.whole, part.problem.offset, progress, stride(length))
+        self._overtime = max(overtime, default=1.0) > 1.03
         if x is None:
             return math.inf
         cost = commons.problem.cost(x)
@@ -75,6 +93,7 @@ class Runs:
         free = self._kind.core(
             problem, belief, scores, x, self._width * (length / 2e7) ** 0.06 * rng.lognormal(0, SPREAD)
         )
+        free |= self._general and np.count_nonzero(free) > WIDE * problem.n
         part = restrict(problem, x, free)
         if not (part.possible and part.problem.n):
             return part, None

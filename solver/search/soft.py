@@ -71,6 +71,10 @@ class Soft:
         self._visits = 0
         self.best = record(problem.n)
 
+    @property
+    def stranded(self) -> bool:
+        return bool(self._point.broken.size[0] and self._point.sums[COST] < self.best.cost[0])
+
     def advance(self, progress: float, work: int) -> int:
         settings = self._settings
         heat = settings.hot * (settings.cold / settings.hot) ** progress

@@ -25,6 +25,10 @@ LONGEST_STRIDE = 1_000_000
 class Walk(Protocol):
     best: Record
 
+    @property
+    def stranded(self) -> bool:
+        """Whether going on at the cold end of the schedule would lead to a feasible point that it lacks."""
+
     def advance(self, progress: float, work: int) -> int:
         """Move for about `work` at a point of the schedule from 0 (hot) to 1 (cold), and return the work done."""
 
@@ -40,12 +44,13 @@ class Kind:
     settings: Any
     core: Core  # of the problem, the belief, its scores with some noise, the start, and a factor on the size
     longest: float = np.inf  # the work after which a new core is worth more than going on
+    widening: float = 6.0  # of the next core, after a run that finds nothing
     widest: float = np.inf  # the most variables on which one move still takes only milliseconds
 
     def begin(self, problem: Problem, prices: Floats, x: Bits, rng: np.random.Generator, spread: float) -> Walk:
         """Start a walk whose settings are each moved by about `spread`, so that runs fail in different ways."""
         numbers = {f.name: getattr(self.settings, f.name) for f in fields(self.settings) if f.type is float}
-        moved = {name: value * rng.lognormal(0, spread) for name, value in numbers.items()}
+        moved = {name: value * rng.lognormal(0, spread * (value != 1)) for name, value in numbers.items()}
         return self.walk(problem, prices, x, rng, replace(self.settings, **moved))
 
 
@@ -82,17 +87,22 @@ def promising(times: float) -> Core:
 # The settings of each kind were tuned, by an evolution strategy, on problems of the shape for which it is a favourite.
 SUPPLE = SoftSettings(hot=0.26, cold=0.03, weight=0.4, rise=0.035, trust=0.3)
 COOL = SoftSettings(hot=0.05, cold=0.013, weight=0.33, rise=0.085, stiffen=0.0045, first_fall=0.18, trust=0.08)
+FIRM = SoftSettings(
+    hot=0.77, cold=0.075, weight=3.0, rise=0.0065, stiffen=0.027, first_fall=0.24, last_fall=0.0008, trust=1.0
+)
 KINDS = {
-    "swap": Kind(SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), longest=4e7, widest=1000),
-    "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.3, most=100_000)),
+    "swap": Kind(SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), longest=4e7, widening=1.3, widest=1000),
+    "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.3, most=100_000), widening=1.3),
     "descent": Kind(Weighting, WeightingSettings(pace=0.05, rows=8, scan=50, patient=True), promising(4)),
     "weighting": Kind(Weighting, WeightingSettings(), promising(2.5)),
     "stiff": Kind(Soft, SoftSettings(), promising(5)),
     "supple": Kind(Soft, SUPPLE, promising(3)),
     "cool": Kind(Soft, COOL, promising(30)),
+    "plain": Kind(Soft, SoftSettings(trust=1.0), promising(5)),
+    "firm": Kind(Soft, FIRM, promising(5)),
     "ejection": Kind(Ejection, EjectionSettings(), promising(3)),
 }
-SPARSE = ("descent", "weighting", "stiff", "supple", "ejection")
+GENERAL = ("descent", "weighting", "plain", "firm")
 
 
 def kinds_for(problem: Problem) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -102,8 +112,8 @@ def kinds_for(problem: Problem) -> tuple[tuple[str, ...], tuple[str, ...]]:
         dense = ("swap", "anneal") if problem.m <= FEW_ROWS else ("anneal",)
         if shape.density > 0.5 and problem.n > 50:
             return (dense[:1], dense[1:]) if shape.one_signed else (dense, ())
-        return (*dense, *SPARSE), ()
-    favourites: tuple[str, ...] = SPARSE
+        return (*dense, *GENERAL), ()
+    favourites: tuple[str, ...] = GENERAL
     if shape.cliques_only and not shape.choices:
         favourites = ("stiff",) if shape.weighted else ("weighting", "stiff")
     elif shape.covers_only:
@@ -111,5 +121,5 @@ def kinds_for(problem: Problem) -> tuple[tuple[str, ...], tuple[str, ...]]:
     elif shape.assignment:
         favourites = ("ejection",)
     elif shape.choices:
-        favourites = ("cool", *SPARSE)
-    return favourites, tuple(name for name in SPARSE if name not in favourites)
+        favourites = (*GENERAL, "cool", "ejection")
+    return favourites, tuple(name for name in GENERAL if name not in favourites)

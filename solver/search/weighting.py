@@ -29,6 +29,7 @@ from solver.search.arrays import (
 from solver.search.scores import COST, WORK, Scored, flip, measure, row_units, score_row, scored
 
 HEAVY = 1e6  # the mean weight at which all are scaled back
+URGENT_PACE = 0.2
 MOST_BUMPS = 64  # at one step, so that a start with many broken rows is mended in linear time
 RESTING = -1e300  # the worth of a variable that has only just been flipped
 RATE, CLOCK = range(2)  # the places in `History.sums`; RATE is the score that a unit of cost is worth
@@ -76,6 +77,10 @@ class Weighting:
         self._rules = Rules(rows, scan, rest, settings.patient, 0.0, cost_grain(problem))
         self.best = record(problem.n)
 
+    @property
+    def stranded(self) -> bool:
+        return bool(self.best.cost[0] == np.inf)
+
     def advance(self, progress: float, work: int) -> int:
         point, history = self._point, self._history
         point.sums[WORK] = 0
@@ -85,7 +90,9 @@ class Weighting:
             history.sums[RATE] /= mean
             mean = 1.0
             measure(self._model, point)
-        rules = self._rules._replace(pace=mean * self._settings.pace)
+        urgency = progress * self.stranded  # the costs count for ever less until there is a feasible point
+        history.sums[RATE] *= 1 - 0.3 * urgency
+        rules = self._rules._replace(pace=mean * (self._settings.pace + URGENT_PACE * urgency))
         _walk(self._model, point, history, rules, work, self._seed, self.best)
         return max(int(point.sums[WORK]), work)
 

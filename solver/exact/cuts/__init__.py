@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import norm
 
 from solver.exact.cuts.cliques import find_cliques, new_conflicts
 from solver.exact.cuts.found import Found, new_found
@@ -20,6 +19,7 @@ EFFORT = 4_000_000  # the work of each separator in a round
 FRACTIONAL = 0.01
 MOST_GOMORY = 60
 PARALLEL = 0.8  # the cosine from which the shallower of two cuts is left out
+SKETCH = 128  # the dimensions to which cuts are hashed to compare them
 
 
 class Separator:
@@ -56,11 +56,14 @@ def _best(found: Found, n: int, room: int) -> tuple[csr_array, Floats]:
     start = found.start[: count + 1]
     cuts = csr_array((found.value[: start[-1]], found.indices[: start[-1]], start), shape=(count, n))
     cuts.sort_indices()
-    lengths, norms = np.diff(start), norm(cuts, axis=1) + 1e-9
-    parallel = (cuts @ cuts.T).toarray() > PARALLEL * np.outer(norms, norms)
+    lengths, hashes = np.diff(start), cuts.indices * np.int64(2654435761) >> 16
+    sketches = csr_array(
+        (cuts.data * (hashes & 2) - cuts.data, (hashes >> 2) % SKETCH, start), (count, SKETCH)
+    ).toarray()
+    sketches /= np.linalg.norm(sketches, axis=1, keepdims=True) + 1e-9
     taken, barred = [], np.zeros(count, np.bool_)
     for cut in np.argsort(-found.depth[:count] / (lengths + 10) ** 0.25).tolist():
         if not barred[cut] and lengths[cut] <= room:
             taken.append(cut)
-            barred, room = barred | parallel[cut], room - lengths[cut]
+            barred, room = barred | (sketches @ sketches[cut] > PARALLEL), room - lengths[cut]
     return cuts[taken], found.upper[taken]
