@@ -11,7 +11,8 @@ from solver.stop import WORK_A_SECOND
 
 BEHIND = 0.25  # what a kind of walk keeps of its share for each kind that beats it
 FIRST_TRIAL = 3e7  # work in which the tree, given a good incumbent, proves most of what it ever will
-OPENING = 0.1  # the share of the solve in which it can show whether its passes lead anywhere
+HIGHS_TRIAL = 7e8  # and in which HiGHS gets through its root
+OPENING = 0.07  # the share of the solve in which a search by the LP can show whether it leads anywhere
 LEAST = 0.02  # so that a loser can come back
 
 
@@ -67,12 +68,14 @@ class Shares:
         if around_guide and self.commons.elite and 3 * self.commons.belief.support > self.commons.problem.n:
             return 0.0  # it would be the whole problem
         if with_highs:
-            return 0.5 + self._streak(arm) if around_guide else 0.2 + 0.5 * self._long + 2 * self._streak(arm)
+            return (0.7 if self.commons.elite else 2.0) * self._long + 2 * self._streak(arm)
         if around_guide:
-            return (0.4 if self.commons.elite else 1.5) + 2 * self._streak(arm)
+            problem = self.commons.problem
+            wide = problem.n / (problem.n + 15 * problem.m)  # the LP is then cheap, and says the most
+            return 4 * wide * self._opening(arm, 2e7 + 500 * self.commons.pass_work) + (0.2 if self.commons.elite else 0.7) + 2 * self._streak(arm)
         if arm.name.startswith("cuts"):
             return 0.2 + 0.5 * self._long + 2 * self._streak(arm)
-        return (0.15 if self.commons.elite else 0.7) + 2 * self._streak(arm)
+        return (0.25 if self.commons.elite else 0.5) + 2 * self._streak(arm)
 
     def variety(self, arm: Arm) -> float:
         return (0.2 + 6 * self.commons.stop.progress) * bool(self.commons.elite)
@@ -82,12 +85,18 @@ class Shares:
         if arm.name == "tree":
             small = 1 / (1 + (problem.m * (problem.n + 4 * problem.m) / 300_000) ** 2)
             trial = 10 * small / (1 + (arm.spent / FIRST_TRIAL) ** 3)
-            opening = (0.6 if self.specialised else 2.0) / (1 + (self.commons.stop.share_of(arm.spent) / OPENING) ** 3)
-            return trial + (opening + 0.5 * self._urge(arm) + 10 * self._finishing) * self.commons.informed
+            opening = (0.6 if self.specialised else 1.5) * self._opening(arm, 2e9)
+            return trial + (opening + (0.1 + self._long) * self._urge(arm) + 10 * self._finishing) * self.commons.informed
         if arm.name == "highs":
             fit = 1 / (1 + len(problem.A.data) / (30_000 if self.specialised else 300_000) / (1 + 10 * self._long))
-            return fit * self._urge(arm) * (1 - 0.9 * self._finishing)
+            affordable = not self.commons.elite or self.commons.stop.share_of(HIGHS_TRIAL) < 2 * OPENING
+            trial = 4 * affordable / (1 + (arm.spent / HIGHS_TRIAL) ** 3)
+            return fit * (trial + self._long * self._urge(arm)) * (1 - 0.9 * self._finishing)
         return 8.0  # the others are offered only where they are sure to be quick
+
+    def _opening(self, arm: Arm, work: float) -> float:
+        """Near 1 until the arm has had this much work, or OPENING of the solve."""
+        return 1 / (1 + max(self.commons.stop.share_of(arm.spent) / OPENING, arm.spent / work) ** 3)
 
     def _urge(self, arm: Arm) -> float:
         """To prove. Runs that keep ending on the incumbent's cost suggest that only the proof is missing."""
@@ -132,7 +141,7 @@ class Shares:
             return 1 / math.sqrt(level)
         pool = commons.board.pool
         behind = min((results[-1] - commons.cost) / (pool.cost - pool.bound + 1e-300), 1e3)
-        return (0.1 + 0.9 / (1 + (behind * (len(results) + 1) / 3) ** 2)) / math.sqrt(level)
+        return (0.15 + 0.85 / (1 + (behind * len(results) / 2) ** 2)) / math.sqrt(level)
 
     def _beats(self, rival: str, name: str) -> bool:
         """In the longest run that both have made. Short runs favour greed, so they cannot unseat a favourite."""

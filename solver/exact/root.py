@@ -22,6 +22,7 @@ from solver.problem import Bits, Floats, Problem
 from solver.stop import Stop
 
 MOST_ROUNDS = 60
+PATIENCE = 8  # times the work of the first LP, for all those after cuts
 IDLE_ROUNDS = 2  # after which a slack cut is dropped
 TAILING = 0.02  # cutting ends when three rounds close less than this share of the gap
 WORTHWHILE = 0.05  # the share of the gap that cuts must close for each time that they double the matrix, and once more
@@ -33,7 +34,7 @@ class Root:
         self.scope = scope
         self.least = -NO_BOUND  # proved, in the steps of the grid
         self.solved = False  # the LP, to its optimum
-        self._objective = -math.inf
+        self._objective, self._work = -math.inf, 0  # of the LP
         self._build(scope.problem, np.full(scope.problem.n, FREE, np.int8))
 
     @property
@@ -68,6 +69,7 @@ class Root:
                 space.lower_cutoff(self.scope.cutoff)
                 before = space.work
                 outcome, self._objective = solve(self._lp, space.domain, 0, before + SLICE, NO_BOUND)
+                self._work += space.work - before
                 yield space.work - before + CALL
             self.solved, values = outcome == SOLVED, self._values()
             x = np.where(values == FREE, self._lp.x, values)
@@ -80,7 +82,10 @@ class Root:
         """Add rounds of cuts until they tail off. In the end keep the tight ones, or none if they did little."""
         plain, prices, objectives = self.space.problem, self._lp.prices.copy(), [self._objective]
         separator, idle = Separator(plain.n, plain.m), np.zeros(0, np.int64)
-        while self.solved and self.gap and len(objectives) <= MOST_ROUNDS and stop.affords(100 * plain.A.nnz):
+        patience = PATIENCE * self._work + 100 * SLICE
+        while self.solved and self.gap and self._work < patience and stop.affords(100 * plain.A.nnz):
+            if len(objectives) > MOST_ROUNDS:
+                break
             if len(objectives) > 3 and objectives[-1] - objectives[-4] < TAILING * self.likely_gap:
                 break
             cuts, upper = yield from separator.separate(self.space, self._lp, 1000 + plain.A.nnz // 2)

@@ -15,7 +15,8 @@ def merge_parallel_rows(rows: Matrix) -> int:
     """Of rows that are equal but for their sign, keep the first, with the tightest bounds. Returns how many go."""
     digests = np.zeros(len(rows.lines), np.int64)
     _digest_rows(rows, digests)
-    return _merge_neighbours(rows, digests, digests.argsort(kind="stable")[::-1].copy())
+    digests <<= (bits := len(digests).bit_length())  # room for the index, which spares a stable sort
+    return _merge_neighbours(rows, digests, np.sort(digests | np.arange(len(digests)))[::-1] & (2**bits - 1))
 
 
 def drop_implied_rows(rows: Matrix, variables: Records) -> int:

@@ -12,6 +12,7 @@ from solver.search.part import Part, restrict
 from solver.search.walks import KINDS, Kind, Walk, stride
 
 FIRST_RUN = 1_000_000  # work, beyond a few passes over the matrix
+FAIR_RUN, FAIR_SHARE = 4e7, 0.04  # the first run on a general problem, unless that is more of the solve
 SETUP = 25  # passes over the problem that it takes to begin a run
 SCOUT_STRIDE = 500_000
 GROWTH = 4  # so that most of the time goes to the last and longest run
@@ -38,7 +39,9 @@ class Runs:
 
     def __iter__(self) -> Iterator[int]:
         commons, stop = self._commons, self._commons.stop
-        length = float(FIRST_RUN + 10 * commons.pass_work) * (GROWTH if self._general else 1)
+        length = float(FIRST_RUN + 10 * commons.pass_work)
+        if self._general and not self._warm:
+            length = max(length, FAIR_RUN / max(stop.share_of(FAIR_RUN) / FAIR_SHARE, 1))
         foreseen = stop.share_of(length + SETUP * commons.pass_work)  # the share of the solve that the next run takes
         while commons.stop.affords(2 * SETUP * commons.pass_work):
             began, informed = stop.progress, commons.informed
