@@ -12,7 +12,9 @@ from fractions import Fraction
 
 from benchmarks.awkward import Case, case
 from solver import exact, portfolio
+from solver.exact.passes import Passes
 from solver.exact.proofs import prove_with_highs, provers
+from solver.exact.scope import Scope
 from solver.guide import Hints
 from solver.options import Options
 from solver.pool import Pool
@@ -40,6 +42,14 @@ def _by_our_provers(board: Board) -> None:
             proof.step(WORK)
 
 
+def _by_passes(board: Board) -> None:
+    """Cuts and the revised simplex, which a problem so small would else never reach; they take no loose rows."""
+    if board.reduced.exact:
+        Steps(Passes(Scope.whole(board), Stop(math.inf))).step(WORK)
+    else:
+        _by_our_provers(board)
+
+
 def _by_highs(board: Board) -> None:
     with closing(Steps(prove_with_highs(board))) as proof:
         proof.step(5 * WORK)
@@ -49,6 +59,7 @@ def _by_highs(board: Board) -> None:
 WAYS: dict[str, tuple[Callable[[Pool], None], int]] = {
     "at once": (exact.solve_at_once, 1),
     "presolve, table and tree": (_after_presolve(_by_our_provers), 1),
+    "presolve and passes": (_after_presolve(_by_passes), 1),
     "presolve and HiGHS": (_after_presolve(_by_highs), 7),
     "whole portfolio": (_after_presolve(lambda board: portfolio.run(board, None, Hints(), Stop(0.2), 1)), 23),
 }

@@ -27,8 +27,8 @@ def plot(suites: dict[str, list[Entry]], results: Results, path: Path) -> None:
         gaps = {limit: gaps_at(known, results, limit) for limit in sorted({r.limit for r in results.of(known[0].name)})}
         for solver in [US, *PEERS, BEST_OF_PEERS]:
             points = {limit: 100 * typical(line[solver].values()) for limit, line in gaps.items() if solver in line}
-            style = {US: {"linewidth": 3}, BEST_OF_PEERS: {"color": "black", "linestyle": ":"}}.get(solver, {})
-            axes.loglog(list(points), list(points.values()), marker=".", label=solver, **style)
+            style = "k.:" if solver == BEST_OF_PEERS else ".-"
+            axes.loglog(list(points), list(points.values()), style, label=solver, linewidth=3 if solver == US else 1.2)
         axes.set(title=suite, xlabel="Time limit, s")
         axes.yaxis.set_major_formatter("{x:g}%")
         axes.xaxis.set_major_formatter("{x:g}")

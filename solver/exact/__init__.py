@@ -9,8 +9,8 @@ from solver.exact.conflict import conflict
 from solver.exact.enumeration import FOUND, enumerate_best
 from solver.exact.highs import Highs
 from solver.exact.knapsack import prove_by_table
-from solver.exact.passes import Passes
 from solver.exact.proofs import TreeProof, provers
+from solver.exact.root import Root
 from solver.exact.scope import Scope
 from solver.exact.tree import Tree
 from solver.options import Options
@@ -55,7 +55,10 @@ def warm_up() -> None:
     Tree(problem).improve(AT_ONCE)
     Tree(problem).dive(np.ones(problem.n))
     pool = Pool(Problem.build([3, 4, 5, 6], [[3, 4, 6, 8]], upper=10, sense="max"), Options(), stop := Stop(math.inf))
-    list(Passes(Scope.whole(Board(presolve(pool.problem, Options(samples=2), stop), pool)), stop))
+    root = Root(Scope.whole(Board(presolve(pool.problem, Options(samples=2), stop), pool)))
+    list(root.solve())
+    list(root.cut(stop))
+    root.narrowed(stop)
 
 
 def warm_up_highs() -> None:

@@ -52,7 +52,7 @@ class Separator:
 
 def _best(found: Found, n: int, room: int) -> tuple[csr_array, Floats]:
     """The deepest for their length first, leaving out those that are nearly parallel to one that is taken."""
-    count = int(found.count[0])
+    count = int(found.cuts[0])
     start = found.start[: count + 1]
     cuts = csr_array((found.value[: start[-1]], found.indices[: start[-1]], start), shape=(count, n))
     cuts.sort_indices()

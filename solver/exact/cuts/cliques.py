@@ -94,7 +94,7 @@ def find_cliques(conflicts: Conflicts, domain: Domain, literals: Longs, x: Float
 @inner
 def _complete(conflicts: Conflicts, domain: Domain, until: int, found: Found) -> None:
     """Note the clique's literals as used, and add others that the LP would else turn to."""
-    for k in range(found.start[found.count[0]], found.start[found.count[0] + 1]):
+    for k in range(found.start[found.cuts[0]], found.start[found.cuts[0] + 1]):
         conflicts.used[2 * found.indices[k] + (found.value[k] > 0)] = 1
     added = 0
     for word in range(len(conflicts.common)):

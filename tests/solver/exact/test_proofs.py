@@ -12,7 +12,7 @@ from app.parsing import RequestLimits, SolveOptions, parse_body
 from benchmarks import awkward, differential
 from model import families
 from solver.exact import TreeProof, conflict, provers, solve_at_once
-from solver.exact.tree import SLICE
+from solver.exact.space import SLICE
 from solver.options import Options
 from solver.pool import Pool
 from solver.presolve import presolve
@@ -27,7 +27,7 @@ SOLVABLE = [case for case in map(json.loads, LINES) if "status" in case["expect"
 
 def by_tree(problem, work=2 * 10**9, **options):
     pool, stop = Pool(problem, Options(**options), Stop(math.inf)), Stop(math.inf, work_limit=work)
-    tree = TreeProof(Board(presolve(problem, pool.options, stop), pool))
+    tree = TreeProof(Board(presolve(problem, pool.options, stop), pool), stop)
     while not (pool.settled or stop()):
         stop.spend(tree.step(10**6))
     return pool
@@ -113,7 +113,7 @@ def test_a_problem_of_one_row_is_proved_by_a_table():
 def test_the_estimate_of_the_work_left_ends_near_the_truth():
     problem = families.knapsack(np.random.default_rng(0), 60, 10)
     pool = Pool(problem, Options(), Stop(math.inf))
-    proof, estimates = TreeProof(Board(presolve(problem, pool.options, Stop(math.inf)), pool)), []
+    proof, estimates = TreeProof(Board(presolve(problem, pool.options, stop := Stop(math.inf)), pool), stop), []
     while not proof.finished:
         estimates.append(proof.work_left)
         proof.step(1)

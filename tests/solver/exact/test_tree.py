@@ -8,7 +8,8 @@ from scipy.sparse import csr_array, eye_array, vstack
 from benchmarks import awkward
 from model import families
 from solver.check import is_feasible
-from solver.exact import Tree, simplex
+from solver.exact import Tree, lp
+from solver.exact import tree as trees
 from solver.problem import Problem
 from tests.oracles import optimum_by_highs, points_by_cost
 
@@ -29,38 +30,53 @@ def best_of(tree, work=10**6):
     return best
 
 
+@pytest.fixture(params=["tableau", "revised"])
+def simplex(request, monkeypatch):
+    monkeypatch.setattr(lp, "suits_tableau", lambda *shape: request.param == "tableau")
+
+
+@pytest.mark.usefixtures("simplex")
 @pytest.mark.parametrize(("family", "size"), FAMILIES)
-def test_it_finds_the_optimum_however_it_is_paused_and_however_few_tableaux_it_has(family, size, monkeypatch):
+def test_it_finds_the_optimum_however_it_is_paused_and_however_few_slots_it_has(family, size, monkeypatch):
     problem = family(np.random.default_rng(0), *size)
-    trees = {"whole": Tree(problem), "paused": Tree(problem)}
-    monkeypatch.setattr(simplex, "MOST_SLOTS", 2)
-    points = best_of(trees["whole"], 10**10), best_of(trees["paused"], 300), best_of(Tree(problem))
+    whole, paused = Tree(problem), Tree(problem)
+    for module in lp, trees:
+        monkeypatch.setattr(module, "MOST_SLOTS", 3)
+    points = best_of(whole, 10**10), best_of(paused, 300), best_of(Tree(problem))
     assert all(is_feasible(problem, x) for x in points)
     assert {problem.cost(x) for x in points} == {optimum_by_highs(problem)}
-    assert trees["whole"].nodes == trees["paused"].nodes
+    assert whole.nodes == paused.nodes
 
 
-@pytest.mark.parametrize("cells", [simplex.MOST_CELLS, 0])
-def test_with_or_without_an_lp_it_returns_exactly_the_feasible_points(cells, monkeypatch):
-    monkeypatch.setattr(simplex, "MOST_CELLS", cells)
+@pytest.mark.usefixtures("simplex")
+def test_it_returns_exactly_the_feasible_points():
     rng = np.random.default_rng(1)
     for _ in range(300):
         problem = awkward.small(rng, 6)
         tree, found = Tree(problem), set()
-        tree.follow(rng.normal(size=6))
         while not tree.finished:
             if (x := tree.next_point(10**6)) is not None:
                 found.add(x.tobytes())
         assert found == {x.tobytes() for _, x in points_by_cost(problem)}
 
 
-def test_without_an_lp_its_first_point_is_the_one_that_the_scores_suggest(monkeypatch):
-    monkeypatch.setattr(simplex, "MOST_CELLS", 0)
-    problem = families.assignment(np.random.default_rng(0), 6, 2)
-    suggested = points_by_cost(problem)[-1][1]
-    tree = Tree(problem)
-    tree.follow(suggested - 0.5)
-    assert tree.next_point(10**6).tolist() == suggested.tolist()
+@pytest.mark.usefixtures("simplex")
+def test_dives_that_begin_again_and_again_lose_no_point():
+    rng = np.random.default_rng(0)
+    problem = families.assignment(rng, 12, 4)
+    tree, costs = Tree(problem, diving=True), []
+    for work in [20_000] * 10 + [10**10]:
+        tree.dive(rng.random(problem.n))
+        costs += [] if (x := tree.improve(work)) is None else [problem.cost(x)]
+    assert tree.finished
+    assert costs[-1] == optimum_by_highs(problem)
+
+
+def test_a_basis_too_wide_to_hold_costs_only_time(monkeypatch):
+    monkeypatch.setattr(lp, "suits_tableau", lambda *shape: False)
+    monkeypatch.setattr("solver.exact.revised.WIDEST", 1)
+    problem = families.independent_set(np.random.default_rng(0), 40)
+    assert problem.cost(best_of(Tree(problem))) == optimum_by_highs(problem)
 
 
 def test_the_cutoff_is_strict_and_the_bound_never_passes_the_optimum():
@@ -74,13 +90,14 @@ def test_the_cutoff_is_strict_and_the_bound_never_passes_the_optimum():
     assert (best_of(tree), tree.bound, tree.closed) == (None, math.inf, 1)
 
 
+@pytest.mark.usefixtures("simplex")
 def test_the_root_has_the_bound_of_the_lp():
     problem = families.dense(np.random.default_rng(3), 80, 40)
-    lp = linprog(problem.costs, problem.A, problem.upper, bounds=(0, 1))
+    relaxed = linprog(problem.costs, problem.A, problem.upper, bounds=(0, 1))
     tree = Tree(problem)
-    while tree.nodes < 3:
+    while tree.nodes < 1:
         tree.improve(1000)
-    assert lp.fun <= tree.bound <= lp.fun + 1
+    assert relaxed.fun <= tree.bound <= relaxed.fun + 1
 
 
 def test_a_slice_ends_in_the_middle_of_a_long_propagation():
