@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -88,6 +88,8 @@ class Reply(Described):
 class FileReply(Reply):
     names: Sequence[str] | None
     """The name of each variable, in the order of `x`."""
+    constants: Mapping[str, float]
+    """The variables that the file fixes at a value other than 0 or 1. They are not in `x`."""
 
 
 @dataclass
@@ -157,7 +159,7 @@ def reply_to(answer: Answer, seconds: float, checkpoint: str | None, named: bool
         checkpoint=checkpoint,
         seed=pool.options.seed,
     )
-    return FileReply(**vars(reply), names=problem.names) if named else reply
+    return FileReply(**vars(reply), names=problem.names, constants=problem.constants) if named else reply
 
 
 def _trace(pool: Pool) -> list[Improvement]:

@@ -1,8 +1,8 @@
 """The one form that every 0-1 linear program takes."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -48,6 +48,7 @@ class Problem:
     offset: float = 0.0
     names: Sequence[str] | None = None
     tolerance: float = 0.0
+    constants: Mapping[str, float] = field(default_factory=dict)  # a file's other variables, which it fixes
 
     @classmethod
     def build(

@@ -22,7 +22,9 @@ from model import pipeline
 from model.answer import Answer
 from model.checkpoint import shipped
 from solver import exact, portfolio
+from solver.files import inflate
 from solver.pool import Pool
+from solver.problem import Limits
 from solver.stop import Stop
 
 BRIEF_WORK = 200_000_000  # of the search that may spare us torch, whose import takes several times as long
@@ -34,13 +36,17 @@ SLOW_NOTICE = "The first run compiles the kernels, which takes up to a minute."
 def read(file: Path, start: Path | None, given: dict[str, Any], progress: Progress) -> SolveRequest:
     progress.stage("reading")
     limits = load_settings().limits
-    with file.open("rb") as opened:
-        data = opened.read(limits.body_bytes + 1)
-    request = parse_file(data, file.name, CommandOptions.checked(given), limits)
+    request = parse_file(_content(file, limits), file.name, CommandOptions.checked(given), limits)
     if start is None:
         return request
-    x = np.array(read_start(start, request.problem.names, request.problem.n), np.int8)
+    problem = request.problem
+    x = np.array(read_start(_content(start, limits), problem.names, problem.n, problem.constants), np.int8)
     return replace(request, options=replace(request.options, start=x))
+
+
+def _content(file: Path, limits: Limits) -> bytes:
+    with file.open("rb") as opened:
+        return inflate(opened.read(limits.body_bytes + 1), limits)
 
 
 def solve(request: SolveRequest, progress: Progress) -> Fields:

@@ -14,8 +14,12 @@ ECHO_SECONDS = 0.5  # `timeout` and other launchers send one signal twice
 
 class Progress:
     def __init__(self) -> None:
-        self.interrupted = False
+        self._interrupted_at = math.inf
         self._stage: tuple[str, float, Callable[[], Fields]] = "starting", time.monotonic(), dict
+
+    @property
+    def interrupted(self) -> bool:
+        return self._interrupted_at < math.inf
 
     def stage(self, name: str, so_far: Callable[[], Fields] = dict) -> None:
         """Begin a stage, or go on with it. Another thread calls `so_far` for any `objective`, `bound` and `gap`."""
@@ -33,14 +37,13 @@ class Progress:
         with _on_ctrl_c(signal.default_int_handler), _live(self.line) if sys.stderr.isatty() else nullcontext():
             yield
 
-    def winding_up(self) -> AbstractContextManager[None]:
-        """In this block a first Ctrl-C only sets `interrupted`. A later one quits."""
-        first = math.inf
+    def winding_up(self, breaking: bool = False) -> AbstractContextManager[None]:
+        """In this block a first Ctrl-C sets `interrupted`, and raises only if `breaking`. A later one quits."""
 
         def interrupt(*_: object) -> None:
-            nonlocal first
-            self.interrupted, first = True, min(first, time.monotonic())
-            if time.monotonic() > first + ECHO_SECONDS:
+            first = not self.interrupted
+            self._interrupted_at = min(self._interrupted_at, time.monotonic())
+            if (first and breaking) or time.monotonic() > self._interrupted_at + ECHO_SECONDS:
                 raise KeyboardInterrupt
 
         return _on_ctrl_c(interrupt)

@@ -1,8 +1,8 @@
 """Solving on a server."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,36 +30,36 @@ def solve(client: Client, file: Path, start: Path | None, options: dict[str, Any
     if start is None and options.get("time_limit", 0) <= WAIT_SECONDS:
         with _waiting(progress):
             return client.solve_file(file, **options)
-    body, origins = _read(file, start, options, progress)
+    body, of_file = _read(file, start, options, progress)
     if body["time_limit"] > WAIT_SECONDS:
-        return _of_file(_in_a_job(client, body, progress), body, origins)
+        return of_file(_in_a_job(client, body, progress))
     with _waiting(progress):
-        return _of_file(client.solve(**body), body, origins)
+        return of_file(client.solve(**body))
 
 
 def compare(client: Client, file: Path, start: Path | None, options: dict[str, Any], progress: Progress) -> Fields:
-    body, origins = _read(file, start, {"memory": "off"} | options, progress)
+    body, of_file = _read(file, start, {"memory": "off"} | options, progress)
     progress.stage("the server is solving, and then CBC")
     comparison = client.compare(**body)
-    return {**comparison, "ltmn": _of_file(comparison["ltmn"], body, origins)}
+    return {**comparison, "ltmn": of_file(comparison["ltmn"])}
 
 
 def _read(
     file: Path, start: Path | None, options: dict[str, Any], progress: Progress
-) -> tuple[dict[str, Any], list[int]]:
-    """A body for the routes that take no file, and which row of the file each of its rows is."""
+) -> tuple[dict[str, Any], Callable[[Fields], Fields]]:
+    """A body for the routes that take no file, and what turns their reply into that of `/solve/file`."""
     from app.commands import local  # the readers take a while to import
     from app.parsing.problems import problem_to_json, rows_in_json
 
     request = local.read(file, start, options, progress)
-    more = {"tolerance": request.problem.tolerance, "namespace": request.namespace, "memory": request.memory}
-    return problem_to_json(request.problem) | vars(request.options) | more, rows_in_json(request.problem).tolist()
+    problem = request.problem
 
+    def of_file(reply: Fields) -> Fields:
+        conflict = reply["conflict"] and sorted(set(rows_in_json(problem)[reply["conflict"]].tolist()))
+        return {**reply, "conflict": conflict, "names": problem.names, "constants": problem.constants}
 
-def _of_file(reply: Fields, body: dict[str, Any], origins: list[int]) -> Fields:
-    """The reply as `/solve/file` would have given it."""
-    conflict = reply["conflict"] and sorted({origins[row] for row in reply["conflict"]})
-    return {**reply, "conflict": conflict, "names": body["names"]}
+    more = {"tolerance": problem.tolerance, "namespace": request.namespace, "memory": request.memory}
+    return problem_to_json(problem) | vars(request.options) | more, of_file
 
 
 @contextmanager
@@ -73,16 +73,15 @@ def _waiting(progress: Progress) -> Iterator[None]:
 def _in_a_job(client: Client, body: dict[str, Any], progress: Progress) -> Fields:
     with _waiting(progress):
         job = client.submit(**body)
-    id = job["id"]
-    try:
-        for job in () if progress.interrupted else client.events(id):
-            progress.stage(f"job {id} is {job['state']}", job["progress"].copy)
-    except KeyboardInterrupt:
-        progress.interrupted = True
-    except LtmnError as error:
-        raise Refusal(f"lost sight of job {id}: {error}") from None
-    if progress.interrupted:
-        job = client.cancel(id)
+        id = job["id"]
+        try:
+            with suppress(KeyboardInterrupt), progress.winding_up(breaking=True):
+                for job in () if progress.interrupted else client.events(id):
+                    progress.stage(f"job {id} is {job['state']}", job["progress"].copy)
+            if progress.interrupted:
+                job = client.cancel(id)
+        except LtmnError as error:
+            raise Refusal(f"lost sight of job {id}: {error}") from None
     ending = f"job {id} failed: {job['error']}" if job["state"] == "failed" else f"job {id} was cancelled"
     if job["result"] is None:
         raise KeyboardInterrupt if progress.interrupted else Refusal(ending)

@@ -10,11 +10,13 @@ MOST_SHOWN = 200  # of the variables that are 1, and of the rows in conflict
 WIDTH = 100
 
 
+def label(name: str) -> str:
+    """A name as text that no terminal acts on, and that shows where it ends: quoted and escaped, if it has to be."""
+    return name if name and name.isprintable() and " " not in name else repr(name)
+
+
 def labels(names: Sequence[str] | None, n: int) -> list[str]:
-    """Each variable's name as one word that no terminal acts on: quoted and escaped, unless it is that already."""
-    if names is None:
-        return [f"x[{j}]" for j in range(n)]
-    return [name if name and name.isprintable() and " " not in name else repr(name) for name in names]
+    return [f"x[{j}]" for j in range(n)] if names is None else list(map(label, names))
 
 
 def figures(reply: Fields) -> dict[str, str]:

@@ -91,6 +91,7 @@ class Reply(TypedDict):
 
 class FileReply(Reply):
     names: list[str] | None
+    constants: dict[str, float]
 
 
 class Failure(TypedDict):

@@ -70,7 +70,10 @@ class Draft:
                 raise BadInput("repeated terms, constants or a range add up to a magnitude over 1e15")
         A, lower, upper = _with_fixings(A, lower, upper, low[kept], high[kept])
         names = [name for name, keep in zip(self.variables.names, kept.tolist(), strict=True) if keep]
-        return Problem.build(c, A, lower, upper, sense=self.sense, offset=float(constants[0]), names=names)
+        fixed = {self.variables.names[j]: low.item(j) for j in np.flatnonzero(~kept)}
+        return Problem.build(
+            c, A, lower, upper, sense=self.sense, offset=constants.item(0), names=names, constants=fixed
+        )
 
     def _zero_one_domains(self, matrix: csr_array) -> tuple[Floats, Floats, Mask]:
         """The domains, and which variables are 0-1. The rest are constants, or else refused."""

@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import pty
@@ -14,8 +15,10 @@ import numpy as np
 import pytest
 
 from app.cli import main
+from app.commands import progress
 from app.parsing import problem_to_json
 from benchmarks.server import LTMN, ROOT, environment
+from ltmn_client import Client
 from model import families
 from solver.cbc import solve_with_cbc
 from tests.serving import TINY, hard
@@ -174,11 +177,20 @@ def test_highs_reads_the_solution_file(ltmn, folder):
     assert [read[name] for name in reply["names"]] == reply["x"]
 
 
+@pytest.mark.parametrize("limit", [3, 600])
+def test_a_variable_that_is_fixed_at_another_value_is_written_too(ltmn, folder, where, limit):
+    (folder / "fixed.lp").write_text("max\n 2 load + x\nst\n load + x <= 4\nbounds\n load = 2.5\nbinary\n x\nend")
+    ltmn(f"solve fixed.lp -o fixed.sol -t {limit} {where}")
+    assert (folder / "fixed.sol").read_text() == "=obj= 6.0\nx 1\nload 2.5\n"
+    again = ltmn(f"solve fixed.lp --start fixed.sol -t {limit} {where}")
+    assert (again.returncode, again.stderr) == (0, "")
+
+
 def test_a_search_goes_on_from_a_solution_file(ltmn, folder, where):
     first = json.loads(ltmn("solve hard.json --model none --work-limit 30000000 --seed 0 -t 60 --json").stdout)
     ones = "".join(f"x[{j}]  0.9999999\r\n" for j in np.flatnonzero(first["x"]))
-    (folder / "start.sol").write_text(f"\ufeff# Objective value = 1\r\n\r\ngone 2\r\n{ones}")
-    second = json.loads(ltmn(f"solve hard.json --start start.sol --work-limit 1 -t 3 --json {where}").stdout)
+    (folder / "start.gz").write_bytes(gzip.compress(f"\ufeff# Objective value = 1\r\n\r\ngone 2\r\n{ones}".encode()))
+    second = json.loads(ltmn(f"solve hard.json --start start.gz --work-limit 1 -t 3 --json {where}").stdout)
     assert (second["trace"][0]["source"], second["trace"][0]["objective"]) == ("start", first["objective"])
 
 
@@ -206,6 +218,19 @@ def test_progress_is_shown_and_ctrl_c_gives_the_best_so_far(folder, where, clien
     assert summary.startswith(f"status     feasible\nobjective  {x @ body['c']:.0f} (max)\n")
     jobs = client.get("/jobs", params={"namespace": namespace}).json()["jobs"]
     assert [job["state"] for job in jobs] == (["cancelled"] if where else [])
+
+
+def test_a_signal_that_comes_twice_still_cancels_the_job(ltmn, server, client, namespace, monkeypatch):
+    def after_a_signal(method):
+        return lambda *arguments: signal.raise_signal(signal.SIGTERM) or method(*arguments)
+
+    monkeypatch.setattr(progress, "ECHO_SECONDS", 60)
+    for name in "events", "cancel":
+        monkeypatch.setattr(Client, name, after_a_signal(getattr(Client, name)))
+    ltmn(f"solve hard.json -t 20 --url {server.wait()} --namespace {namespace}")
+    assert [job["state"] for job in client.get("/jobs", params={"namespace": namespace}).json()["jobs"]] == [
+        "cancelled"
+    ]
 
 
 def test_a_comparison_that_is_stopped_has_no_winner():
