@@ -11,8 +11,8 @@ from ltmn_client.errors import LtmnError
 
 
 def body_of(request: Mapping[str, Any]) -> dict[str, Any]:
-    """The request with `A` in its shorter form, and without the fields for which None is just the default."""
-    body = {field: value for field, value in request.items() if value is not None or field == "time_limit"}
+    """The request with `A` in its shorter form, and without the fields that are None."""
+    body = {field: value for field, value in request.items() if value is not None}
     if hasattr(body.get("A"), "shape") and "b" in body and "c" in body:
         body["A"] = _matrix(body["A"], len(body["b"]), len(body["c"]))
     return body
@@ -21,14 +21,21 @@ def body_of(request: Mapping[str, Any]) -> dict[str, Any]:
 def _matrix(A: Any, m: int, n: int) -> Any:
     if A.shape != (m, n) and (m or A.size):  # entries alone would not tell the server
         raise LtmnError(f"A: has the shape {A.shape}, but b has {m} entries and c has {n}")
+    if not hasattr(A, "tocoo"):
+        A = np.asarray(A)
+        if A.dtype.kind not in "biuf" or 3 * np.count_nonzero(A) >= A.size:
+            return A
+    return dict(zip(("rows", "cols", "values"), entries_of(A), strict=True))
+
+
+def entries_of(A: Any) -> tuple[Any, Any, Any]:
+    """The rows, the columns and the values of a sparse matrix's entries, or of a dense one's non-zeros."""
     if hasattr(A, "tocoo"):
         entries = A.tocoo()
-        return {"rows": entries.row, "cols": entries.col, "values": entries.data}
+        return entries.row, entries.col, entries.data
     dense = np.asarray(A)
-    if dense.dtype.kind not in "biuf" or 3 * np.count_nonzero(dense) >= dense.size:
-        return dense
     rows, cols = dense.nonzero()
-    return {"rows": rows, "cols": cols, "values": dense[rows, cols]}
+    return rows, cols, dense[rows, cols]
 
 
 def encode(body: object) -> bytes:

@@ -1,11 +1,13 @@
 """A method for each route of the server."""
 
 import os
+import string
 import time
 import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self, Unpack, cast
 from urllib.parse import quote
@@ -16,7 +18,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ltmn_client.bodies import body_of, encode
-from ltmn_client.connection import FIRST_PAUSE_SECONDS, Connection
+from ltmn_client.connection import FIRST_PAUSE_SECONDS, Connection, url_and_key
 from ltmn_client.errors import LtmnError
 from ltmn_client.schemas import (
     Bank,
@@ -35,6 +37,8 @@ from ltmn_client.schemas import (
 
 File = str | os.PathLike[str]
 
+JOB_SECONDS = 86_400.0  # the longest that the server takes
+
 
 class Client:
     """Threads may share one; processes may not. Whatever goes wrong with a request raises `LtmnError`."""
@@ -44,7 +48,7 @@ class Client:
 
         After a 429, a 503 or a lost connection a request is tried `retries` more times, with pauses that double.
         """
-        self._connection = Connection(url, key, retries)
+        self._connection = Connection(*url_and_key(url, key), retries)
 
     def __enter__(self) -> Self:
         return self
@@ -63,7 +67,10 @@ class Client:
         return cast(Reply, self._post("/solve", body_of({"c": c, "A": A, "b": b, **fields})))
 
     def solve_file(self, file: File, **options: Unpack[Options]) -> FileReply:
-        """Solve a JSON, MPS, LP or OPB file, gzipped or not. The reply adds the variables' `names`."""
+        """Solve a JSON, MPS, LP or OPB file, gzipped or not. The reply adds the variables' `names`, and `constants`.
+
+        Options go in the URL, which has room for a `start` of 16,000 variables. For more, use `read_problem`.
+        """
         query: dict[str, Any] = _given(**options)
         if "start" in query:
             query["start"] = ",".join(f"{value:g}" for value in np.ravel(query["start"]).astype(float))
@@ -88,6 +95,8 @@ class Client:
 
         One call never makes two jobs. Nor do several calls with the same request and `idempotency_key`.
         """
+        if fields.get("time_limit", 0) is None:
+            fields["time_limit"] = JOB_SECONDS
         return self._queue("/jobs", body_of({"c": c, "A": A, "b": b, **fields}), idempotency_key)
 
     def job(self, id: str) -> Job:
@@ -172,7 +181,9 @@ class Client:
         return self._connection.json("POST", path, content=encode(body), headers=headers)
 
     def _queue(self, path: str, body: object, idempotency_key: str | None) -> Job:
-        return cast(Job, self._post(path, body, {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}))
+        """The caller's key may be any text, and a header may not."""
+        once = quote(idempotency_key or uuid.uuid4().hex, safe=string.punctuation)
+        return cast(Job, self._post(path, body, {"Idempotency-Key": once}))
 
     def _upload(self, path: str, file: File, query: dict[str, Any]) -> Any:
         part = Path(file).name, Path(file).read_bytes()
@@ -184,6 +195,16 @@ class Client:
         except LtmnError:
             return False
         return True
+
+
+def shared_client(url: str | None, key: str | None) -> Client:
+    """One that stays open, as connecting takes longer than a small solve. A forked process gets its own."""
+    return _client_of(os.getpid(), *url_and_key(url, key))
+
+
+@lru_cache(maxsize=16)
+def _client_of(_process: int, url: str, key: str) -> Client:
+    return Client(url, key)
 
 
 def _path(*segments: str) -> str:

@@ -13,6 +13,7 @@ import msgspec
 from ltmn_client.errors import LtmnError
 
 DEFAULT_URL = "http://127.0.0.1:8000"
+THIS_MACHINE = ("127.0.0.1", "::1", "localhost")  # a proxy would see the key, and then reach another machine
 TIMEOUT = httpx.Timeout(300, connect=10)  # a comparison may take three times the longest solve
 PASSING_CODES = (429, 503)
 LOST = (httpx.NetworkError, httpx.RemoteProtocolError)
@@ -22,17 +23,29 @@ JITTER = random.SystemRandom()  # it leaves the seeded numbers of the caller alo
 tls_context = cache(httpx.create_ssl_context)  # loading the certificates takes longer than many solves
 
 
+def url_and_key(url: str | None, key: str | None) -> tuple[str, str]:
+    """As given, or else from the environment."""
+    url = url or os.environ.get("LTMN_URL") or DEFAULT_URL
+    return url.strip(), (os.environ.get("LTMN_API_KEY", "") if key is None else key).strip()
+
+
 class Connection:
-    def __init__(self, url: str | None, key: str | None, retries: int) -> None:
-        url = url or os.environ.get("LTMN_URL") or DEFAULT_URL
-        key = (os.environ.get("LTMN_API_KEY", "") if key is None else key).strip()
+    def __init__(self, url: str, key: str, retries: int) -> None:
         if not (key.isascii() and key.isprintable()):
             raise LtmnError("the API key has a character that no key has")
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        if not url.lower().startswith(("http://", "https://")):
+            raise LtmnError("the server's URL must begin with http:// or https://")
         try:
-            self._http = httpx.Client(base_url=url, headers=headers, timeout=TIMEOUT, verify=tls_context())
+            base = httpx.URL(url)
         except httpx.InvalidURL as error:
             raise LtmnError(f"the server's URL is not valid: {error}") from None
+        self._http = httpx.Client(
+            base_url=base,
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=TIMEOUT,
+            verify=tls_context(),
+            trust_env=base.host not in THIS_MACHINE,
+        )
         self._retries = retries
         self._has_answered = False  # until then, nobody listening means a wrong URL rather than a restart
 
@@ -50,7 +63,10 @@ class Connection:
         self, method: str, path: str, *, stream: bool = False, retry: bool = True, **request: Any
     ) -> httpx.Response:
         """A successful response. Any request may be sent twice, since those that make a job carry their own key."""
-        built = self._http.build_request(method, path, **request)
+        try:
+            built = self._http.build_request(method, path, **request)
+        except httpx.InvalidURL as error:  # a query that is too long
+            raise LtmnError(f"the request cannot be sent: {error}") from None
         for tries in count():
             give_up = not retry or tries >= self._retries
             pause = min(FIRST_PAUSE_SECONDS * 2**tries, LONGEST_PAUSE_SECONDS)

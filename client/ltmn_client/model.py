@@ -16,7 +16,7 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-INFINITY = 1e20  # as in HiGHS, a row's bound of this size is no bound
+INFINITY = 1e20  # as in HiGHS, an upper bound of this size is no bound, nor is a lower one of minus this
 TOLERANCE = 1e-9  # users of other solvers round their bounds, as in `objective >= value(objective)`
 
 
@@ -114,15 +114,15 @@ class Model:
             row_lower, row_upper = np.r_[row_lower, ones.size], np.r_[row_upper, math.inf]
 
         # Each row is sent once for each bound that it has, and an equation once. NaN is sent, to be refused.
-        equal = row_lower == row_upper
-        sides = np.c_[~(row_upper >= INFINITY), ~(row_lower <= -INFINITY) & ~equal]
+        equal = (row_lower == row_upper) & (row_upper < INFINITY)
+        sides = np.array([~(row_upper >= INFINITY), ~(row_lower <= -INFINITY) & ~equal]).T
         places = sides.cumsum().reshape(sides.shape) - 1
         entries, side = (sides[rows] & (values != 0)[:, None]).nonzero()
         request = Request(
             c=np.where(fixed, 0, self.c) if self.c.size else [0],  # the server wants a variable
             A={"rows": places[rows[entries], side], "cols": cols[entries], "values": values[entries]},
-            b=np.c_[row_upper, row_lower][sides],
-            senses=np.c_[np.where(equal, "==", "<="), np.full(len(equal), ">=")][sides],
+            b=np.array([row_upper, row_lower]).T[sides],
+            senses=np.where(equal[:, None], "==", ["<=", ">="])[sides],
             sense=self.sense,
             offset=math.fsum([self.offset, *(self.c * upper)[ones]]),
             tolerance=TOLERANCE,

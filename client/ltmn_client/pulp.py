@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import pulp
 
-from ltmn_client.client import Client
+from ltmn_client.client import shared_client
 from ltmn_client.errors import LtmnError, UnsupportedModel
 from ltmn_client.model import Model, Row, Variable
 from ltmn_client.solving import Outcome, solve
@@ -39,12 +39,11 @@ class LTMN(pulp.LpSolver):  # type: ignore[misc]
         return copy.deepcopy(self)
 
     def available(self) -> bool:
-        with Client(self.optionsDict.get("url"), self._key) as client:
-            return client.health()
+        return shared_client(self.optionsDict.get("url"), self._key).health()
 
-    def actualSolve(self, lp: Any) -> Any:
+    def actualSolve(self, lp: Any, **more: Any) -> Any:
         started = pulp.apis.core.clocks() if PULP_4 else None
-        options = {**self.optionsDict, "key": self._key, "options": self.options}
+        options = {**self.optionsDict, "key": self._key, "options": self.options, **more}
         gap, warm = options.pop("gapRel", None), options.pop("warmStart", False)
         variables, constraints = lp.variables(), _constraints(lp)
         try:

@@ -10,7 +10,7 @@ from pyomo.core.base.PyomoModel import ModelSolutions
 from pyomo.opt import OptSolver, Solution, SolutionStatus, SolverFactory, SolverResults
 from pyomo.repn import generate_standard_repn
 
-from ltmn_client.client import Client
+from ltmn_client.client import shared_client
 from ltmn_client.errors import UnsupportedModel
 from ltmn_client.model import Model, Row, Variable
 from ltmn_client.solving import Outcome, solve
@@ -29,8 +29,7 @@ class LTMN(OptSolver):  # type: ignore[misc]
         super().__init__(type="ltmn", options={**(options or {}), **more})
 
     def available(self, exception_flag: bool = True) -> bool:
-        with Client(self.options.get("url"), self.options.get("key")) as client:
-            alive = client.health()
+        alive = shared_client(self.options.get("url"), self.options.get("key")).health()
         if exception_flag and not alive:
             raise ApplicationError("no ltmn server answers; give its address as the option url, or as LTMN_URL")
         return alive

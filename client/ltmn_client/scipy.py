@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ltmn_client.bodies import entries_of
 from ltmn_client.errors import UnsupportedModel
 from ltmn_client.model import Model
 from ltmn_client.solving import solve
@@ -51,7 +52,6 @@ def milp(
 
 def _model(c: ArrayLike, integrality: ArrayLike | None, bounds: Any, constraints: Any) -> Model:
     from scipy.optimize import Bounds
-    from scipy.sparse import coo_array, vstack
 
     costs = np.atleast_1d(c).astype(float)
     n = costs.size
@@ -61,21 +61,32 @@ def _model(c: ArrayLike, integrality: ArrayLike | None, bounds: Any, constraints
     if (other := np.flatnonzero((kinds != 0) & (kinds != 1))).size:
         raise UnsupportedModel(f"variable x[{other[0]}] has integrality {kinds[other[0]]:g}, but ltmn takes 0 and 1")
     box = bounds if isinstance(bounds, Bounds) else Bounds(*((0, np.inf) if bounds is None else bounds))
-    blocks = _blocks(constraints or ())
-    if any(block.A.shape[1] != n for block in blocks):
-        raise ValueError(f"constraints: each A must have {n} columns, as c has {n} entries")
-    A = vstack([coo_array((0, n)), *(coo_array(block.A) for block in blocks)], "csr", float).tocoo()
+    rows, cols, values, row_lower, row_upper = _stacked(_blocks(constraints or [(np.empty((0, n)),)]), n)
     return Model(
         c=costs,
-        rows=A.row,
-        cols=A.col,
-        values=A.data,
-        row_lower=np.concatenate([[], *(block.lb for block in blocks)]),
-        row_upper=np.concatenate([[], *(block.ub for block in blocks)]),
+        rows=rows,
+        cols=cols,
+        values=values,
+        row_lower=row_lower,
+        row_upper=row_upper,
         lower=_for_each(n, box.lb, "bounds.lb"),
         upper=_for_each(n, box.ub, "bounds.ub"),
         integer=kinds == 1,
     )
+
+
+def _stacked(blocks: list[Any], n: int) -> list[Any]:
+    """The entries of all blocks, and their rows' two bounds. SciPy's `vstack` takes longer than a small solve."""
+    parts, first = [], 0
+    for block in blocks:
+        m, width = block.A.shape
+        if width != n:
+            raise ValueError(f"constraints: each A must have {n} columns, as c has {n} entries")
+        rows, cols, values = entries_of(block.A)
+        bounds = _for_each(m, block.lb, "constraints.lb"), _for_each(m, block.ub, "constraints.ub")
+        parts.append((first + rows, cols, values.astype(float), *bounds))
+        first += m
+    return [np.concatenate(part) for part in zip(*parts, strict=True)]
 
 
 def _for_each(n: int, numbers: ArrayLike, name: str) -> NDArray[np.float64]:

@@ -8,14 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal, cast
 
-from ltmn_client.client import Client
+from ltmn_client.client import JOB_SECONDS, Client, shared_client
 from ltmn_client.errors import LtmnError
 from ltmn_client.model import Floats, Model
 from ltmn_client.schemas import Job, Reply, Request
 
-LEAST_SECONDS, REQUEST_SECONDS, JOB_SECONDS = 0.001, 60.0, 86_400.0  # the time limits that the server takes
+LEAST_SECONDS, REQUEST_SECONDS = 0.001, 60.0  # the time limits that a request may have
 FIRST_SECONDS = 50.0  # of a longer solve, before it goes on in a job; proxies tend to hang up after a minute
 POLL_SECONDS = 0.5
+BUSY = 429
 SERVER_OPTIONS = ("namespace", "memory", "model", "seed", "tolerance")
 
 
@@ -58,8 +59,8 @@ def solve(
     if not model.contradictory:
         gap, limit = float(gap or 0), math.inf if time_limit is None else float(time_limit)
         request = model.request() | cast(Request, {name: given[name] for name in SERVER_OPTIONS if name in given})
-        with Client(given.get("url"), given.get("key")) as client:
-            outcome = _outcome(model, _replies(client, request | {"gap": gap}, limit, log), gap)
+        client = shared_client(given.get("url"), given.get("key"))
+        outcome = _outcome(model, _replies(client, request | {"gap": gap}, limit, log), gap)
     outcome = replace(outcome, seconds=time.monotonic() - started)
     log(outcome)
     return outcome
@@ -67,25 +68,35 @@ def solve(
 
 def _replies(client: Client, request: Request, limit: float, log: Callable[[object], None]) -> list[Reply]:
     """That of a request, and then, if there is need and time, that of a job which begins from its best."""
+    if limit <= REQUEST_SECONDS:
+        return [client.solve(**request | {"time_limit": max(limit, LEAST_SECONDS)})]
     deadline = time.monotonic() + limit
-    request["time_limit"] = FIRST_SECONDS if limit > REQUEST_SECONDS else max(limit, LEAST_SECONDS)
-    first = client.solve(**request)
-    left = deadline - time.monotonic()
-    if limit <= REQUEST_SECONDS or left <= 0 or _is_final(first, request["gap"]):
-        return [first]
-    request["time_limit"] = min(left, JOB_SECONDS)
-    request["start"] = first["x"] or request.get("start")
-    job = client.submit(**request)
     try:
-        log(f"going on in job {job['id']}, from objective {first['objective']} and bound {first['bound']}")
+        first = client.solve(**request | {"time_limit": FIRST_SECONDS})
+    except LtmnError as error:
+        if error.status != BUSY or time.monotonic() >= deadline:
+            raise
+        return _in_a_job(client, request, deadline, log)  # others' first requests outlast our retries, but a job waits
+    if _is_final(first, request["gap"]) or time.monotonic() >= deadline:
+        return [first]
+    log(f"objective {first['objective']} and bound {first['bound']} so far")
+    return [first, *_in_a_job(client, request | {"start": first["x"] or request.get("start")}, deadline, log)]
+
+
+def _in_a_job(client: Client, request: Request, deadline: float, log: Callable[[object], None]) -> list[Reply]:
+    """The job's reply, if it gets as far as to have one."""
+    left = min(max(deadline - time.monotonic(), LEAST_SECONDS), JOB_SECONDS)
+    job = client.submit(**request | {"time_limit": left})
+    try:
+        log(f"going on in job {job['id']}")
         job = _ended(client, job, deadline)
     except BaseException:  # Ctrl-C above all: nobody is left to want the answer
         with suppress(LtmnError):
             client.cancel(job["id"])
         raise
     if job["state"] == "failed":
-        warnings.warn(f"ltmn's job {job['id']} failed: {job['error']}", RuntimeWarning, stacklevel=4)
-    return [first, job["result"]] if job["result"] else [first]
+        warnings.warn(f"ltmn's job {job['id']} failed: {job['error']}", RuntimeWarning, stacklevel=5)
+    return [job["result"]] if job["result"] else []
 
 
 def _ended(client: Client, job: Job, deadline: float) -> Job:
@@ -104,7 +115,7 @@ def _is_final(reply: Reply, gap: float) -> bool:
 
 def _outcome(model: Model, replies: list[Reply], gap: float) -> Outcome:
     """The best assignment and the tightest bound of all replies: a job that is cut short may have neither yet."""
-    if replies[-1]["status"] == "infeasible":
+    if any(reply["status"] == "infeasible" for reply in replies):
         return Outcome("infeasible")
     best, tightest = (max, min) if model.sense == "max" else (min, max)
     bound = tightest((reply["bound"] for reply in replies if reply["bound"] is not None), default=None)

@@ -14,7 +14,7 @@ from app.jobs import views
 from app.memory.checkpoints import CheckpointEntry
 from app.routes.memory import BankState
 from benchmarks.server import ROOT
-from ltmn_client import LtmnError, schemas
+from ltmn_client import LtmnError, bodies, schemas
 from tests.serving import TINY, easy, hard
 
 FILE = ROOT / "tests" / "cases" / "exported" / "pulp.lp"
@@ -76,6 +76,9 @@ def test_files_are_solved_and_read(ltmn):
     problem = ltmn.read_problem(FILE)
     assert (reply["objective"], reply["names"]) == (11.5, problem["names"])
     assert ltmn.solve(**problem)["objective"] == 11.5
+    for n, cause in (16_000, "start: has more entries"), (20_000, "too long"):
+        with pytest.raises(LtmnError, match=cause):
+            ltmn.solve_file(FILE, start=np.zeros(n))
 
 
 def test_a_batch_and_a_comparison(ltmn):
@@ -85,7 +88,8 @@ def test_a_batch_and_a_comparison(ltmn):
     assert (comparison["ltmn"]["x"], comparison["cbc"]["x"], comparison["winner"]) == (BEST, BEST, "tie")
 
 
-def test_a_job_is_followed_and_cancelled(ltmn, namespace):
+def test_a_job_is_followed_and_cancelled(ltmn, namespace, monkeypatch):
+    monkeypatch.setattr(bodies, "json", None)  # the slow encoder, which a null in the body would call for
     id = ltmn.submit(**hard(namespace=namespace, time_limit=None))["id"]
     seen = next(job for job in ltmn.events(id) if job["progress"]["objective"])
     assert (seen["state"], seen["time_limit"]) == ("running", 86_400)
@@ -96,7 +100,7 @@ def test_a_job_is_followed_and_cancelled(ltmn, namespace):
 
 
 def test_jobs_are_listed_across_pages(ltmn, namespace):
-    ids = [ltmn.submit(**TINY, namespace=namespace, idempotency_key=namespace + key)["id"] for key in "abca"]
+    ids = [ltmn.submit(**TINY, namespace=namespace, idempotency_key=namespace + key)["id"] for key in "éècé"]
     assert ids[0] == ids[3]
     assert [ltmn.wait(id)["result"]["objective"] for id in ids] == [8] * 4
     ltmn._connection._http.params = {"limit": 2}

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ltmn_client import Client, LtmnError, connection
+from ltmn_client import Client, LtmnError, connection, milp
 from tests.serving import TINY
 
 
@@ -19,7 +19,7 @@ class Relay(BaseHTTPRequestHandler):
         fault = self.server.faults.pop(0) if self.server.faults else None
         self.server.requests.append(self.headers)
         if isinstance(fault, int):
-            return self.answer(fault, b"<html>A proxy's page</html>", {"Retry-After": "3"})
+            return self.answer(fault, b"<html>A proxy's page</html>", {"Retry-After": "3", "Location": "/health"})
         headers = {name: value for name, value in self.headers.items() if name == "Idempotency-Key"}
         response = self.server.upstream.request(self.command, self.path, content=body, headers=headers)
         if fault == "cut":
@@ -60,7 +60,7 @@ def test_busy_and_unavailable_are_tried_again_ever_later(proxy, pauses):
     assert all(least <= pause <= 1.25 * least for pause, least in zip(pauses, [3, 3, 3, 4, 8], strict=True))
 
 
-@pytest.mark.parametrize(("code", "tries"), [(429, 3), (500, 1), (301, 1)])
+@pytest.mark.parametrize(("code", "tries"), [(429, 3), (500, 1), (301, 1), (307, 1)])
 def test_the_client_gives_up(proxy, pauses, code, tries):
     proxy.faults += [code] * 5
     with pytest.raises(LtmnError, match=f"gave HTTP {code}") as raised:
@@ -107,8 +107,26 @@ def test_another_kind_of_server_or_a_bad_url_is_named(proxy):
         Client().solve(**TINY)
     with pytest.raises(LtmnError, match="URL is not valid"):
         Client("http://127.0.0.1:port")
-    with pytest.raises(LtmnError, match="http://"):
-        Client("127.0.0.1").solve(**TINY)
+    with pytest.raises(LtmnError, match="must begin with http://"):
+        Client("localhost:8000")
+
+
+def test_a_server_on_this_machine_is_never_reached_through_a_proxy(proxy, url, monkeypatch):
+    for name in "no_proxy", "NO_PROXY":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.server_port}")
+    proxy.faults.append(502)
+    assert (Client(url, "secret").health(), proxy.requests) == (True, [])
+
+
+def test_a_solve_that_the_server_stays_too_busy_for_waits_as_a_job(proxy, pauses, namespace):
+    problem = {"c": [-5, -4, -3], "integrality": 1, "bounds": (0, 1), "constraints": ([[2, 3, 1]], 0, 3)}
+    proxy.faults += [429] * 7
+    with pytest.raises(LtmnError, match="429"):
+        milp(**problem, options={"namespace": namespace, "time_limit": 60})
+    proxy.faults += [429] * 7
+    assert milp(**problem, options={"namespace": namespace}).fun == -8
+    assert [job["state"] for job in Client().jobs(namespace)] == ["done"]
 
 
 def test_the_key_is_the_argument_or_else_the_variable(proxy, url, monkeypatch):

@@ -146,7 +146,7 @@ def test_another_kind_of_variable_is_refused_by_name(solver, arguments, cause):
 def test_what_would_change_the_answer_is_refused_and_tuning_is_ignored(solver):
     prob = built(knapsack)
     with pytest.warns(RuntimeWarning, match="ignores the options threads$"):
-        assert prob.solve(LTMN(msg=False, threads=4, keepFiles=False)) == pulp.LpStatusOptimal
+        assert prob.solve(LTMN(msg=False, threads=4, keepFiles=False), use_mps=False) == pulp.LpStatusOptimal
     with pytest.raises(pulp.PulpSolverError, match="mip=False"):
         prob.solve(LTMN(mip=False))
     prob.sos1["one"] = dict.fromkeys(prob.variables(), 1)

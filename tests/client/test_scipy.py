@@ -7,7 +7,7 @@ import pytest
 from scipy import optimize, sparse
 from scipy.optimize import Bounds, LinearConstraint
 
-from ltmn_client import UnsupportedModel, milp
+from ltmn_client import LtmnError, UnsupportedModel, milp
 
 A, BINARY = np.array([[2, 3, 1], [1, 1, 1]]), {"integrality": 1, "bounds": Bounds(0, 1)}
 
@@ -61,6 +61,7 @@ def test_200_problems_get_the_answers_of_scipy(namespace):
         LinearConstraint(A, [-1e30, 2], [3, 1e20]),
         LinearConstraint(sparse.csr_array(A > 1), ub=1),
         LinearConstraint(A, 3, 2),
+        LinearConstraint(sparse.coo_array(([2, 2, 3, 1], ([0, 0, 0, 0], [0, 0, 1, 2]))), ub=4),
     ],
 )
 def test_constraints_take_every_form_that_scipy_takes(constraints):
@@ -77,6 +78,7 @@ def test_constraints_take_every_form_that_scipy_takes(constraints):
         ({"integrality": [1, 1, 2]}, UnsupportedModel, r"x\[2\] has integrality 2"),
         ({"integrality": [1, 1]}, ValueError, "integrality: must have one entry or 3"),
         ({"constraints": LinearConstraint([1, 1])}, ValueError, "must have 3 columns"),
+        ({"constraints": (A, np.inf, np.inf)}, LtmnError, r"b\[0\]"),
         ({"c": [1, np.nan, 1]}, ValueError, "c: must be"),
     ],
 )

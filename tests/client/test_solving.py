@@ -1,12 +1,15 @@
 """Going on in a job. The first request gets a moment here, instead of most of a minute."""
 
+import os
 import signal
+import socket
 
 import numpy as np
 import pytest
 from scipy.optimize import LinearConstraint
 
-from ltmn_client import Client, milp, solving
+from ltmn_client import Client, LtmnError, milp, solving
+from ltmn_client.client import shared_client
 from model import families
 from tests.oracles import optimum_by_highs
 
@@ -78,3 +81,18 @@ def test_a_job_that_another_cancels_gives_the_best_so_far(namespace, monkeypatch
     monkeypatch.setattr(Client, "job", Client.cancel)
     result = solve(HARD, namespace)
     assert (result.status, result.fun) == (1, HARD.costs @ result.x)
+
+
+def test_solves_share_a_connection_but_only_with_the_same_key_and_process(namespace, monkeypatch):
+    problem, opened, connect = families.paper(np.random.default_rng(0)), [], socket.create_connection
+    monkeypatch.setattr(socket, "create_connection", lambda *to, **how: opened.append(to) or connect(*to, **how))
+    for _ in range(3):
+        solve(problem, namespace, time_limit=0.2)
+    assert len(opened) <= 1
+    parents = shared_client(None, None)
+    with monkeypatch.context() as forked:
+        forked.setattr(os, "getpid", lambda: -1)
+        assert shared_client(None, None) is not parents
+    monkeypatch.setenv("LTMN_API_KEY", "wrong")
+    with pytest.raises(LtmnError, match="the API key is unknown"):
+        solve(problem, namespace)
