@@ -25,6 +25,7 @@ from solver.problem import BadInput
 T = TypeVar("T")
 
 OPEN_PATHS = re.compile(r"/|/health|/ready|/docs|/openapi\.json|/static/.*")  # every other needs a tenant
+POLLED = ("/health", "/ready", "/metrics", "/jobs", "/jobs/{id}", "/checkpoints", "/memory/{namespace}")
 CLIENT_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 HUNG_UP = 499  # in logs and metrics only
 
@@ -113,5 +114,5 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
     metrics.REQUESTS.labels(route, status).inc()
     metrics.REQUEST_SECONDS.labels(route).observe(seconds)
     fields = {"method": scope["method"], "route": route, "status": status, "tenant": scope.get("tenant")}
-    write = log.debug if route in ("/health", "/ready", "/metrics") and status == 200 else log.info
+    write = log.debug if scope["method"] == "GET" and route in POLLED and status in (200, 404) else log.info
     write("request", extra={"fields": {**fields, "seconds": round(seconds, 6)}})

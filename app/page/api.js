@@ -5,6 +5,8 @@ import { apiKey } from "./identity.js";
 /** The response, if it is a success. Otherwise it throws the server's own message, with the `status`. */
 export async function request(method, path, { query, body, signal } = {}) {
   const headers = apiKey() ? { Authorization: `Bearer ${apiKey()}` } : {};
+  // A browser sends a request again by itself if a connection breaks. (`randomUUID` would need HTTPS.)
+  if (method === "POST") headers["Idempotency-Key"] = crypto.getRandomValues(new Uint32Array(4)).join("-");
   const url = query ? `${path}?${new URLSearchParams(query)}` : path;
   const response = await fetch(url, { method, headers, body, signal, cache: "no-store" }).catch((error) => {
     throw signal?.aborted ? error : new Error("The server cannot be reached.");

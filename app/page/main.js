@@ -10,4 +10,8 @@ changes.addEventListener("key", clearResult); // it may be another tenant's
 changes.addEventListener("key", refreshAll);
 changes.addEventListener("namespace", refreshAll);
 document.addEventListener("visibilitychange", refreshAll);
+// A job is queued sooner than the second click of a double click comes.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.matches("form button")) event.preventDefault();
+});
 refreshAll();

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Response
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -33,4 +34,5 @@ async def home() -> Response:
 def add_to(app: FastAPI) -> None:
     app.add_api_route("/", home, include_in_schema=False)
     app.mount("/static/page", PageFiles(directory=FOLDER))
-    app.mount("/static/plotly", PageFiles(packages=[("plotly", "package_data")]))
+    plotly = PageFiles(packages=[("plotly", "package_data")])
+    app.mount("/static/plotly", GZipMiddleware(plotly, compresslevel=3))  # in the event loop, so each chunk is brief

@@ -36,7 +36,7 @@ def test_a_request_is_logged_under_its_id_with_nothing_of_its_problem(server, cl
     refused = client.post("/solve", json=body, headers={"X-Request-Id": "trace-1"})
     assert "secret" in refused.text
     assert refused.headers["X-Request-Id"] == "trace-1"
-    last = client.get(f"/memory/{namespace}").headers["X-Request-Id"]
+    last = client.delete(f"/memory/{namespace}").headers["X-Request-Id"]
     eventually(lambda: last in server.log.read_text())
     (line,) = [event for event in server.events() if event.get("request_id") == "trace-1"]
     assert (line["route"], line["status"], line["tenant"]) == ("/solve", 422, "default")

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from model.bank import SLOTS
 from model.checkpoint import shipped
-from tests.serving import TINY, easy, hard, solve
+from tests.serving import TINY, easy, eventually, hard, solve
 
 PLAN = "Maximize\n 5 oak + 4 elm + 3 ash\nSubject To\n 2 oak + 3 elm + ash <= 3\nBinary\n oak elm ash\nEnd\n"
 MARKUP = ["<script>alert(1)</script>", "<script>", '<img src=x onerror="alert(1)">']
@@ -172,6 +172,18 @@ def test_a_job_is_followed_and_cancelled(page, client, namespace):
     expect(page.locator("#ours strong")).to_have_text(f"{job['progress']['objective']:,.0f}")
 
 
+def test_neither_a_double_click_nor_a_request_that_is_sent_again_makes_two_jobs(page, client, namespace):
+    page.route("**/jobs", lambda route: (route.fetch(), route.continue_()))
+    button = page.get_by_role("button", name="Run as a job")
+    button.click()
+    expect(page.locator("#ours .badge")).to_have_text("optimal")
+    button.hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.wait_for_timeout(500)  # for a job that should not come
+    assert len(client.get("/jobs", params={"namespace": namespace}).json()["jobs"]) == 1
+
+
 def test_the_memory_follows_other_clients_and_can_be_erased(page, client, namespace):
     expect(page.locator("#slots span")).to_have_count(SLOTS)
     for seed in range(5):
@@ -240,3 +252,16 @@ def test_the_policy_lets_no_inline_script_run(client):
     policy = client.get("/").headers["Content-Security-Policy"]
     assert "default-src 'self';" in policy
     assert "script-src" not in policy
+
+
+def test_the_chart_library_is_sent_compressed(client):
+    response = client.get("/static/plotly/plotly.min.js")
+    assert response.num_bytes_downloaded < len(response.content) / 2
+
+
+def test_what_the_page_polls_is_not_logged(client, server, namespace):
+    for path in "/jobs", "/jobs/none", "/checkpoints", f"/memory/{namespace}":
+        client.get(path, headers={"X-Request-Id": namespace})
+    client.delete(f"/memory/{namespace}", headers={"X-Request-Id": namespace})
+    lines = eventually(lambda: [event for event in server.events() if event.get("request_id") == namespace])
+    assert [line["method"] for line in lines] == ["DELETE"]
