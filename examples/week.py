@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ltmn_client import Client
 
-VANS, DELIVERIES, GAP = 20, 200, 0.015
+VANS, DELIVERIES, GAP = 40, 400, 0.008
 
 rng = np.random.default_rng(0)
 minutes = rng.integers(1, 101, (VANS, DELIVERIES))
