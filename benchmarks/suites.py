@@ -3,13 +3,14 @@
 import argparse
 import csv
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.unseen import ROUNDS
 from model import families
 from solver.files import read_problem
 from solver.problem import Limits, Problem
@@ -39,28 +40,28 @@ class Entry:
 
 
 def add_suite_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("suites", nargs="+", choices=["generated", *PUBLIC])
+    parser.add_argument("suites", nargs="+", choices=["generated", *PUBLIC, *ROUNDS])
     parser.add_argument("--instances", type=Path, help="the folder of public problems")
     parser.add_argument("--seed", type=int, default=1, help="of the generated problems")
 
 
 def entries(suite: str, instances: Path | None, seed: int) -> Iterator[Entry]:
     if suite == "generated":
-        return _generated(seed)
+        return _generated([(f, [round(s * count) for count in shape]) for f, shape in GENERATED for s in SCALES], seed)
+    if suite in ROUNDS:
+        return _generated([(family, size) for family, sizes in ROUNDS[suite].items() for size in sizes], seed)
     if instances is None:
         raise SystemExit(f"The {suite} suite needs --instances, a folder with a MANIFEST.tsv.")
     return _public(PUBLIC[suite], instances)
 
 
-def _generated(seed: int) -> Iterator[Entry]:
-    for family, shape in GENERATED:
-        for scale in SCALES:
-            size = [round(scale * count) for count in shape]
-            name = f"{family.__name__}-{'x'.join(map(str, size))}-{seed}"
-            yield Entry(name, partial(_generate, family, size, name))
+def _generated(shapes: list[tuple[Callable[..., Problem], Sequence[int]]], seed: int) -> Iterator[Entry]:
+    for family, size in shapes:
+        name = f"{family.__name__}-{'x'.join(map(str, size))}-{seed}"
+        yield Entry(name, partial(_generate, family, size, name))
 
 
-def _generate(family: Callable[..., Problem], size: list[int], name: str) -> Problem:
+def _generate(family: Callable[..., Problem], size: Sequence[int], name: str) -> Problem:
     return family(np.random.default_rng(zlib.crc32(name.encode())), *size)
 
 

@@ -66,7 +66,7 @@ class Shares:
     def dives(self, arm: Arm) -> float:
         if self.specialised:
             return LEAST * self.commons.informed
-        return 0.1 + 0.5 * self._streak(arm) if self.commons.elite else 2.0
+        return 0.1 + 0.5 * self._streak(arm) if self.commons.elite else 4.0
 
     def neighbourhood(self, arm: Arm) -> float:
         commons, around_guide, with_highs = self.commons, arm.name.endswith("likely"), arm.name.startswith("highs")
@@ -97,8 +97,8 @@ class Shares:
             return 10 * small * fading(arm.spent, PLAIN_TREE) + later * commons.informed
         if arm.name == "highs":
             fit = fading(problem.A.nnz, (30_000 if self.specialised else 300_000) * (1 + 10 * self._long), 1)
-            affordable = not commons.elite or commons.stop.share_of(HIGHS_ROOT) < 2 * OPENING
-            opening = 4 * affordable * fading(arm.spent, HIGHS_ROOT)
+            affordable = commons.stop.share_of(HIGHS_ROOT) < 2 * OPENING
+            opening = (4 if affordable else 0 if commons.elite else 1.5) * fading(arm.spent, HIGHS_ROOT)
             return fit * (opening + self._long * self._urge(arm)) * (1 - 0.9 * self._finishing)
         return 8.0  # the others are offered only where they are sure to be quick
 

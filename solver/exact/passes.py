@@ -26,14 +26,14 @@ class Passes:
 
     def __init__(self, scope: Scope, stop: Stop, prices: Floats | None = None) -> None:
         self._scope, self._stop, self._prices = scope, stop, prices
+        self.work_left = math.inf  # a guess, which other threads may read
         self._base: Root | None = None
         self._tree: Tree | None = None
         self._done: list[tuple[int, int]] = []  # the reach and the work of each pass
         self._reach = self._work = 0  # of the present one
 
-    @property
-    def work_left(self) -> float:
-        """A guess, from how the passes have grown and from how much of the present one is closed."""
+    def _foresee(self) -> float:
+        """The work left, from how the passes have grown and from how much of the present one is closed."""
         if self._base is None:
             return math.inf
         beyond, left = self._base.gap - self._reach, self._tree.work_left if self._tree else math.inf
@@ -53,6 +53,7 @@ class Passes:
     def __iter__(self) -> Iterator[int]:
         for work in self._run():
             self._work += work
+            self.work_left = self._foresee()
             yield work
 
     def _run(self) -> Iterator[int]:

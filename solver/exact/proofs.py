@@ -29,7 +29,7 @@ HIGHS_SLICE = 0.004  # seconds; stopping it more often wastes its caches
 HIGHS_NONZEROS = 3_000_000  # handing it more would take longer than a deadline's margin
 MAIN_BLOCK = 0.7  # the share of the variables from which one independent part is not worth setting apart
 PLAIN_TRIAL = 2e7  # work, in which a tree on tableaux ends most small problems
-NEAR = 5  # times the work so far
+NEAR = 2  # times the work so far
 MOST_CUTS = 5  # from one of its solves, as each is a dense row
 
 
