@@ -44,7 +44,7 @@ def _by_our_provers(board: Board) -> None:
 
 def _by_passes(board: Board) -> None:
     """Cuts and the revised simplex, which a problem so small would else never reach; they take no loose rows."""
-    if board.reduced.exact:
+    if board.stays_exact:
         Steps(Passes(Scope.whole(board), Stop(math.inf))).step(WORK)
     else:
         _by_our_provers(board)

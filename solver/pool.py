@@ -68,7 +68,7 @@ class Pool:
         self.solutions: list[Solution] = []  # best first, `min_distance` apart, at most `samples`
         self.trace: list[Improvement] = []
         self.bounds: list[tuple[float, float]] = []  # the seconds, and the bound from then on
-        self.finds = Counter[int]()  # how many of those each thread has made
+        self.finds = Counter[int]()  # how many steps of the trace each thread has made
         self._bound: Exact = -math.inf
         self._closed = False
         self._stop = stop

@@ -15,7 +15,8 @@ from solver.presolve.integers import FREE, NO_BOUND, Records, signed
 from solver.problem import Bits, Floats
 
 INTEGRAL = 1e-7  # a value of the LP this near to 0 or 1 is not branched on
-TRIAL_LEVEL = 1000  # so deep that it is no share of the tree
+TRIAL_LEVEL = 2**40  # deeper than any real node, and so no share of the tree
+LONG_CHAIN = 5_000_000  # work of propagation, after which a node is left and taken up again
 
 NODE = np.dtype(
     [
@@ -214,8 +215,11 @@ def explore(search: Search, lp: Lp, domain: Domain, work: int, greedy: bool) -> 
             node.parent, node.objective = node.slot, objective
             if outcome == CUT_OFF or objective > tally.limit or not (trial or (node.tried and fixed == node.checked)):
                 node.least = max(node.least, bound_and_fix(domain, lp.prices, search.reduced))
-                alive, node.checked = node.least <= tally.limit and propagate(domain, NO_BOUND), tally.fixed
+                alive = node.least <= tally.limit and propagate(domain, tally.work + LONG_CHAIN)
+                node.checked = tally.fixed
         progress.paused, complete = False, tally.fixed == len(variables)
+        if alive and tally.queued:
+            continue
         if trial:
             _end_trial(search, domain, alive)
             continue

@@ -48,5 +48,5 @@ def _decide(problem: Problem, rows: Indices, budget: int, stop: Stop) -> Status:
         proofs = [stack.enter_context(closing(proof)) for proof in provers(board, stop).values()]
         while not (pool.settled or stop() or stop.work > began + budget + 50 * A.nnz):
             for proof in proofs if stop.work > began + TREE_ALONE else proofs[:1]:
-                stop.spend(proof.step(SLICE))
+                stop.spend(proof.step(SLICE) or SLICE)
     return pool.status

@@ -12,17 +12,20 @@ from solver.exact.root import Root
 from solver.exact.scope import Scope
 from solver.exact.space import CALL
 from solver.exact.tree import Tree
-from solver.problem import Floats
+from solver.problem import Floats, Problem
 from solver.stop import Stop
 
 RESTART = 0.3  # the share of fixed variables from which presolving again pays
 FIRST_REACH = 1 / 6  # of the likely gap
-GROWTH = 5  # of the work from one pass to the next, so that all but the last cost little
-SETUP = 150  # the work of presolving and building, for each non-zero
+PASS_GROWTH = 5  # of the work from one pass to the next, so that all but the last cost little
+BUILDING = 150  # the most work of presolving a problem and building on it, for each non-zero
 
 
 class Passes:
-    """For one best point. Its bounds are true only if the scope's problem accepts no point that fails the check."""
+    """For one best point. Its bounds are true only on a board that `stays_exact`.
+
+    A pass's reach is how far its target lies above the first root's bound, in steps of that root's integer costs.
+    """
 
     def __init__(self, scope: Scope, stop: Stop, prices: Floats | None = None) -> None:
         self._scope, self._stop, self._prices = scope, stop, prices
@@ -31,6 +34,71 @@ class Passes:
         self._tree: Tree | None = None
         self._done: list[tuple[int, int]] = []  # the reach and the work of each pass
         self._reach = self._work = 0  # of the present one
+
+    def __iter__(self) -> Iterator[int]:
+        for work in self._run():
+            self._work += work
+            self.work_left = self._foresee()
+            yield work
+
+    def _run(self) -> Iterator[int]:
+        if not self._affords(self._scope.problem):
+            return
+        base = Root(self._scope)
+        if self._prices is not None:
+            base.price(self._prices)
+        base = self._base = yield from self._strengthen(base)
+        while base.solved and self._affords(base.space.problem):
+            if not (gap := base.gap):
+                base.scope.raise_bound(math.inf)
+                return
+            self._reach, self._work = self._next_reach(base, gap), 0
+            last = self._reach >= gap
+            scope = base.narrowed(self._stop, math.inf if last else base.space.grid.bound(base.least + self._reach))
+            if (yield from self._search(scope, base)):
+                if last:
+                    return
+                self._done.append((self._reach, self._work))
+
+    def _next_reach(self, base: Root, gap: int) -> int:
+        """At most double the last. The whole gap, if little of it would be left, or if there is still no incumbent."""
+        reach = self._done[-1][0] if self._done else 0
+        step = reach or FIRST_REACH * base.likely_gap
+        if len(self._done) > 1:
+            step = math.inf if self._scope.cutoff == math.inf else min(step, math.log(PASS_GROWTH) / self._rate)
+        return gap if reach + 1.6 * step >= gap else reach + max(int(step), 1)
+
+    def _search(self, scope: Scope, base: Root) -> Generator[int, None, bool]:
+        """Returns whether it ended. It gives up if a new incumbent leaves a far smaller gap to begin again with."""
+        root = Root(scope)
+        yield self._building(base.space.problem)
+        root = yield from self._strengthen(root)
+        if not self._affords(root.space.problem):
+            return False
+        scope = root.narrowed(self._stop)
+        tree = self._tree = Tree(scope.problem, scope.cutoff)
+        yield self._building(scope.problem)
+        while not tree.finished and base.gap > (0 if tree.closed > 0.3 else self._reach // 2):
+            yield scope.advance(tree)
+        self._tree = None
+        return tree.finished
+
+    def _strengthen(self, root: Root) -> Generator[int, None, Root]:
+        while True:
+            if root.fixed_share < RESTART:
+                yield from root.solve()
+            if root.fixed_share < RESTART or not self._affords(problem := root.scope.problem):
+                break
+            root = Root(root.narrowed(self._stop))
+            yield self._building(problem)
+        yield from root.cut(self._stop)
+        return root
+
+    def _affords(self, problem: Problem) -> bool:
+        return self._stop.affords(BUILDING * problem.A.nnz)
+
+    def _building(self, problem: Problem) -> int:
+        return 10 * CALL + BUILDING * problem.A.nnz // 3
 
     def _foresee(self) -> float:
         """The work left, from how the passes have grown and from how much of the present one is closed."""
@@ -49,57 +117,3 @@ class Passes:
         """Of the work's growth, for each step of reach."""
         (near, less), (far, more) = self._done[-2:]
         return max(math.log(more / less), 0.3) / (far - near)
-
-    def __iter__(self) -> Iterator[int]:
-        for work in self._run():
-            self._work += work
-            self.work_left = self._foresee()
-            yield work
-
-    def _run(self) -> Iterator[int]:
-        if not self._stop.affords(2 * SETUP * self._scope.problem.A.nnz):
-            return
-        base = Root(self._scope)
-        if self._prices is not None:
-            base.price(self._prices)
-        base = self._base = yield from self._strengthen(base)
-        step = max(int(FIRST_REACH * base.likely_gap), 1)
-        while base.gap and base.solved and self._stop.affords(2 * SETUP * base.space.problem.A.nnz):
-            blind = self._scope.cutoff == math.inf and len(self._done) > 1
-            self._reach += step
-            self._reach, self._work = base.gap if blind or self._reach + 0.6 * step >= base.gap else self._reach, 0
-            last = self._reach == base.gap
-            scope = base.narrowed(self._stop, math.inf if last else base.space.grid.bound(base.least + self._reach))
-            yield 10 * CALL + SETUP * base.space.problem.A.nnz // 3
-            if not (yield from self._search(scope, base)):
-                self._reach = self._done[-1][0] if self._done else 0
-                step = max(int(FIRST_REACH * base.likely_gap), self._reach, 1)
-            elif last:
-                return
-            else:
-                self._done.append((self._reach, self._work))
-                step = max(min(int(math.log(GROWTH) / self._rate), self._reach), 1) if self._done[1:] else self._reach
-
-    def _strengthen(self, root: Root) -> Generator[int, None, Root]:
-        while True:
-            if root.fixed_share < RESTART:
-                yield from root.solve()
-            if root.fixed_share < RESTART or not self._stop.affords(SETUP * root.scope.problem.A.nnz):
-                break
-            work, root = SETUP * root.scope.problem.A.nnz // 3, Root(root.narrowed(self._stop))
-            yield 10 * CALL + work
-        yield from root.cut(self._stop)
-        return root
-
-    def _search(self, scope: Scope, base: Root) -> Generator[int, None, bool]:
-        """Returns whether it ended. It gives up if a new incumbent leaves a far smaller gap to begin again with."""
-        root = yield from self._strengthen(Root(scope))
-        if not self._stop.affords(SETUP * root.space.problem.A.nnz):
-            return False
-        scope = root.narrowed(self._stop)
-        tree = self._tree = Tree(scope.problem, scope.cutoff)
-        yield 10 * CALL + SETUP * scope.problem.A.nnz // 3
-        while not tree.finished and (2 * base.gap > self._reach or tree.closed > 0.3):
-            yield scope.advance(tree)
-        self._tree = None
-        return tree.finished

@@ -15,7 +15,8 @@ from solver.exact.blocks import independent_groups, prove_by_blocks
 from solver.exact.highs import Highs
 from solver.exact.knapsack import prove_by_table
 from solver.exact.lp import suits_tableau
-from solver.exact.passes import Passes
+from solver.exact.passes import BUILDING, Passes
+from solver.exact.revised import WIDEST
 from solver.exact.scope import Scope
 from solver.exact.space import CALL, SLICE
 from solver.exact.tree import Tree
@@ -67,9 +68,12 @@ class TreeProof(Steps):
         else:
             if suits_tableau(problem.m, problem.n, problem.A.nnz):
                 yield from self._prove_best(PLAIN_TRIAL)
-            if not board.pool.settled:
+            if board.stays_exact and not board.pool.settled:
                 self._search = Passes(Scope.whole(board), self._stop, self.prices)
                 yield from self._search
+            hopeless = min(problem.m, problem.n) > WIDEST and not self._stop.counted  # HiGHS has it, and has an LP
+            if not (board.pool.settled or hopeless) and self._stop.affords(BUILDING * problem.A.nnz):
+                yield from self._prove_best(math.inf)
 
     def _prove_best(self, trial: float) -> Iterator[int]:
         """By one plain tree. After `trial` work it goes on only while its end seems near."""

@@ -27,7 +27,7 @@ from solver.presolve.integers import FREE, Records, signed
 from solver.problem import Floats, Indices
 
 WIDEST = 1600  # block; a pivot on a full one takes about a millisecond
-CELL_BUDGET = 2**24  # for all the inverses
+CELL_BUDGET = 2**24  # for all the slots, unless three take more
 FEASIBLE = 1e-8
 PIVOT = 1e-7  # the least
 NOISE = 1e-11
@@ -72,7 +72,7 @@ def new_bases(domain: Domain, most_slots: int = MOST_SLOTS) -> Bases:
     """Room for the bases, with every row basic in slot 0."""
     m, n = (len(domain.queue), len(domain.trail)) if most_slots else (0, 0)
     block = (min(m, n, WIDEST) + 8) & -8 | 8  # an odd number of cache lines, so that a column spreads over the cache
-    slots = min(most_slots, CELL_BUDGET // block**2)
+    slots = min(most_slots, max(CELL_BUDGET // (block**2 + 4 * (n + m)), 3))
     scratch = Scratch(
         np.empty(n + m, FACT),
         np.zeros(n + m),
@@ -417,6 +417,7 @@ def _pivot(basis: Basis, scratch: Scratch, domain: Domain, leaving: int, way: in
     _shift_duals(basis, scratch, domain, step)
     _update_inverse(basis, scratch, domain, entering)
     if not _update_weights(basis, scratch, domain, leaving, entering):
+        basis.state[0].pivots += 4 * len(basis.members)  # so that a solve which goes the same way again soon stalls
         _empty(basis, len(domain.trail))
         _fit(basis, scratch, domain)
         return

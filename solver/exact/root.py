@@ -23,6 +23,7 @@ from solver.stop import Stop
 
 MOST_ROUNDS = 60
 PATIENCE = 8  # times the work of the first LP, for all those after cuts
+REBUILDING = 100  # the most work of changing the rows, for each non-zero
 IDLE_ROUNDS = 2  # after which a slack cut is dropped
 TAILING = 0.02  # cutting ends when three rounds close less than this share of the gap
 WORTHWHILE = 0.05  # the share of the gap that cuts must close for each time that they double the matrix, and once more
@@ -39,7 +40,7 @@ class Root:
 
     @property
     def gap(self) -> int:
-        """The number of integer costs that a wanted point may have."""
+        """The number of integer costs that a wanted point may have, once the scope's latest cutoff is taken in."""
         self.space.lower_cutoff(self.scope.cutoff)
         return max(int(self.space.tally["limit"]) + 1 - self.least, 0)
 
@@ -83,29 +84,27 @@ class Root:
         plain, prices, objectives = self.space.problem, self._lp.prices.copy(), [self._objective]
         separator, idle = Separator(plain.n, plain.m), np.zeros(0, np.int64)
         patience = PATIENCE * self._work + 100 * SLICE
-        while self.solved and self.gap and self._work < patience and stop.affords(100 * plain.A.nnz):
-            if len(objectives) > MOST_ROUNDS:
-                break
+        while self.solved and self.gap and self._work < patience and len(objectives) <= MOST_ROUNDS:
             if len(objectives) > 3 and objectives[-1] - objectives[-4] < TAILING * self.likely_gap:
                 break
             cuts, upper = yield from separator.separate(self.space, self._lp, 1000 + plain.A.nnz // 2)
-            if not len(upper):
+            if not (len(upper) and stop.affords(REBUILDING * plain.A.nnz)):
                 break
             idle = (idle + 1) * self._slack[plain.m :]
             self._change_rows(np.r_[np.ones(plain.m, np.bool_), idle <= IDLE_ROUNDS], cuts, upper)
             idle = np.r_[idle[idle <= IDLE_ROUNDS], np.zeros(len(upper), np.int64)]
-            yield 10 * CALL + 15 * self.space.problem.A.nnz
+            yield 10 * CALL + REBUILDING * plain.A.nnz // 5
             yield from self.solve()
             objectives.append(self._objective)
-        if len(idle) and self.gap:
+        if len(idle) and self.gap and stop.affords(REBUILDING * plain.A.nnz):
             self._change_rows(np.r_[np.ones(plain.m, np.bool_), ~self._slack[plain.m :]], plain.A[:0], np.zeros(0))
             gain, growth = objectives[-1] - objectives[0], self.space.problem.A.nnz / plain.A.nnz
-            if gain < WORTHWHILE * growth * (self.likely_gap + gain):
+            if not self.solved or gain < WORTHWHILE * growth * (self.likely_gap + gain):
                 self._build(plain, self._values())
-                self._lp.prices[:] = prices
+                self._lp.prices[:], self.solved = prices, True
 
     def narrowed(self, stop: Stop, target: Exact = math.inf) -> Scope:
-        """What is left of the scope by the last prices, when only points cheaper than `target` are wanted."""
+        """What is left of the scope by the last prices, when only points cheaper here than `target` are wanted."""
         space, possible = self.space, self._propagate()
         limit, fixed = space.tally["limit"], int(space.tally["fixed"])
         space.tally["limit"] = min(limit, space.grid.limit(target))

@@ -6,7 +6,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from solver.check import ROUNDING
 from solver.exact.space import CALL, SLICE
 from solver.exact.tree import Tree
 from solver.options import Options
@@ -28,7 +27,7 @@ class Scope:
     kept: Indices  # for each variable here, the board's
     fixed: Bits  # right for all the board's variables that are not kept
     offset: Fraction = Fraction(0)  # their cost
-    target: Exact = math.inf
+    target: Exact = math.inf  # in the board's costs
 
     @classmethod
     def whole(cls, board: Board) -> "Scope":
@@ -46,8 +45,7 @@ class Scope:
         """Record the proof that no point here is cheaper than both the cutoff and `bound`."""
         reached = bound if bound == math.inf else Fraction(bound) + self.offset
         if self.target < self.board.cost_of_rank(0):  # a search may overlook a rounding error, and so may the board
-            costs = self.board.problem.c
-            reached = min(reached, Fraction(self.target) - Fraction(ROUNDING * np.abs(costs).sum() * (costs % 1).any()))
+            reached = min(reached, Fraction(self.target) - self.board.rounding)
         self.board.raise_bound(reached)
 
     def advance(self, tree: Tree) -> int:

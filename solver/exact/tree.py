@@ -28,13 +28,9 @@ class Tree(Space):
         self._lp, self._search = new_lp(self.domain, 3 if diving else MOST_SLOTS), new_search(self.domain)
         self._progress = self._search.progress[0]
         self._exact = self.grid.faithful and not np.count_nonzero(self.domain.rows.lines["loose"])
-        if not (diving or self.dense):
+        if not (diving or len(self._lp.tableaux.shapes)):
             for name, count in TRIALS.items():
                 self._progress[name] = count
-
-    @property
-    def dense(self) -> bool:
-        return len(self._lp.tableaux.shapes) > 0
 
     @property
     def finished(self) -> bool:

@@ -107,6 +107,17 @@ class Board:
             self.raise_bound(bound)
 
     @cached_property
+    def rounding(self) -> Fraction:
+        """Of the costs: the most that a proof may overlook."""
+        costs = self.problem.c
+        return Fraction(ROUNDING * float(np.abs(costs).sum()) if (costs % 1).any() else 0)
+
+    @property
+    def stays_exact(self) -> bool:
+        """Whether the problem accepts only feasible points, and would after fixing any variables and presolving."""
+        return self.reduced.exact and bool(self._row_sizes.max(initial=0) < 2**52)
+
+    @cached_property
     def _grid(self) -> Grid:
         return integer_costs(self.problem.c)[1]
 

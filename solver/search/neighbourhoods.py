@@ -9,7 +9,7 @@ import numpy as np
 
 from solver.exact import Tree
 from solver.exact.highs import Highs
-from solver.exact.passes import Passes
+from solver.exact.passes import BUILDING, Passes
 from solver.exact.proofs import HIGHS_SLICE
 from solver.exact.scope import Scope
 from solver.kernel import kernel
@@ -146,7 +146,7 @@ def neighbourhoods(commons: Commons, recipe: Recipe, rng: np.random.Generator) -
 
 def _solve(commons: Commons, part: Part, recipe: Recipe, rng: np.random.Generator) -> Generator[int, None, None]:
     """Offer whatever in the part is better than the incumbent was, crossed with what has been found since."""
-    if not (part.possible and part.problem.n):
+    if not (part.possible and part.problem.n and commons.stop.affords(2 * BUILDING * part.problem.A.nnz)):
         return
     wanted, stop = commons.cost - part.problem.offset, commons.stop
     pool = Pool(part.problem, Options(), stop)

@@ -18,6 +18,7 @@ from solver.problem import Floats
 
 WHOLE = 1e-6  # a value this near to 0 or 1 is taken for it
 LARGEST_TOTAL = 2000
+MOST_STEPS = 3_000_000  # of lifting one row
 FINEST = 40  # denominator of a facet
 
 CUT = np.dtype([("room", "i8"), ("upper", "i8"), ("top", "i8")])
@@ -116,14 +117,14 @@ def _separate(lifting: Lifting, domain: Domain, row: Any, sign: int, x: Floats, 
     domain.tally[0].work += 3 * length
     begin_cut(found)
     items = lifting.items[: _list_fractional(lifting, domain, row, sign, x)]
-    if not _begin(lifting, domain, items, sign, found):
+    if not _begin(lifting, domain, items, sign, found) or cut.top * length > MOST_STEPS:
         return
     for step in range(length):  # unpack the ones, in an order that differs from turn to turn
         k = row.start + (step + turn * 7919) % length
         if _value(domain, x, k, sign) > 1 - WHOLE:
             cut.room += abs(domain.rows.value[k])
             coefficient = max(_most(lifting, cut.room) - cut.upper, 0)
-            if cut.top + coefficient >= LARGEST_TOTAL:
+            if cut.top + coefficient >= min(LARGEST_TOTAL, MOST_STEPS // length):
                 return
             cut.upper += coefficient
             _take(lifting, domain, k, sign, coefficient, signed(LARGEST_TOTAL), found)

@@ -52,6 +52,22 @@ def test_they_prove_the_optimum_and_no_bound_on_the_way_passes_it(family, size, 
     assert pool.cost == pytest.approx(optimum)
 
 
+def test_they_prove_an_optimum_in_cents_that_someone_else_finds_after_the_root():
+    problem = Problem.build([0.1, 0.1, 0.1], [[1, 1, 0], [0, 1, 1], [1, 0, 1]], lower=1)
+    scope = scope_of(problem, samples=2)
+    for _ in Passes(scope, Stop(math.inf)):
+        if scope.board.pool.bound > 0.19:
+            scope.board.pool.offer(np.array([1, 1, 0], np.int8), "search")
+    assert scope.board.pool.status == "optimal"
+
+
+def test_rows_whose_bounds_could_outgrow_a_float_are_kept_from_them():
+    A = np.array([[1, -1] * 10]) * (10**15 - np.random.default_rng(0).integers(10**14, size=20))
+    board = scope_of(Problem.build(np.arange(20), A, 5, 10**13), samples=2).board
+    assert board.reduced.exact
+    assert not board.stays_exact
+
+
 def test_they_prove_that_there_is_no_point():
     """Nine pigeons, eight holes, and a row for each pair that could share one."""
     x = np.arange(72).reshape(9, 8)

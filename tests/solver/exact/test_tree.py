@@ -72,6 +72,15 @@ def test_dives_that_begin_again_and_again_lose_no_point():
     assert costs[-1] == optimum_by_highs(problem)
 
 
+def test_a_path_of_over_a_thousand_branches_loses_no_point():
+    n = 1100
+    tree, found = Tree(Problem.build(np.full(n, 2), np.ones((1, n)), upper=n - 1), cutoff=3), set()
+    while not tree.finished:
+        if (x := tree.next_point(10**7)) is not None:
+            found.add(x.tobytes())
+    assert len(found) == n + 1
+
+
 def test_a_basis_too_wide_to_hold_costs_only_time(monkeypatch):
     monkeypatch.setattr(lp, "suits_tableau", lambda *shape: False)
     monkeypatch.setattr("solver.exact.revised.WIDEST", 1)
