@@ -76,8 +76,9 @@ def _arms(
     def arm(name: str, steps: Iterable[int], share: Callable[[Arm], float], setup: float = setup) -> Arm:
         return Arm(name, Steps(steps), share, setup)
 
-    if propose is not None and commons.stop.affords(6 * _network_work(commons.problem)):
-        yield arm("network", _ask(commons, propose), lambda arm: 1.0, 1)
+    heeded = any(KINDS[name].trust for name in favourites) or bool(hints.starts)
+    if propose is not None and heeded and commons.stop.affords(6 * _network_work(commons.problem)):
+        yield arm("network", _ask(commons, propose), shares.network, 1)
     yield arm("relaxation", _relax(commons, hints), shares.relaxation)
     for name, runs in fresh.items():
         yield arm(name, runs, shares.fresh)
@@ -136,7 +137,7 @@ def _ask(commons: Commons, propose: Callable[[], Guide]) -> Iterator[int]:
         commons.proposed = Belief.of(guide, expit(guide.scores), 0.1)
     for x in guide.starts:
         commons.offer(x, "network")
-    yield 50 * commons.problem.A.nnz
+    yield _network_work(commons.problem)
 
 
 def _network_work(problem: Problem) -> int:

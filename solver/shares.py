@@ -12,6 +12,8 @@ from solver.stop import WORK_A_SECOND
 BEHIND = 0.25  # what a kind of walk keeps of its share for each kind that beats it
 LEAST = 0.02  # so that a loser can come back
 WINNING = 2.0  # what a neighbourhood gains by having just improved the incumbent
+EASY = 4e7  # the work in which most small problems get their best answer
+LARGE = 60_000  # the work of a pass over a problem that will not
 
 # An arm that pays only after a good run is given one first: this much work, or OPENING of the solve if that is less.
 OPENING = 0.07
@@ -42,6 +44,11 @@ class Shares:
         stop = self.commons.stop
         failing = not self.commons.elite and stop.work > 1e8 + 400 * self.commons.pass_work
         return len(self.favourites) <= 2 and not failing
+
+    def network(self, arm: Arm) -> float:
+        """A pass takes milliseconds however small the problem, so it waits to see whether the search needs it."""
+        stop, size = self.commons.stop, self.commons.pass_work
+        return float(size > LARGE or stop.work > EASY or stop.counted)
 
     def relaxation(self, arm: Arm) -> float:
         rough = self.commons.relaxed_error > ROUGH / 10

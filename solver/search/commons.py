@@ -55,11 +55,10 @@ class Commons:
         return belief
 
     @property
-    def learnt_belief(self) -> Belief:
+    def learnt_belief(self) -> Belief | None:
         """The network's scores, which rank the variables better, with the relaxation's prices once it has any."""
-        if self.proposed is None or self.relaxed is None or self.relaxed_error > ROUGH:
-            return self.proposed or self.belief
-        return replace(self.relaxed, guide=Guide(self.proposed.guide.scores, self.relaxed.guide.prices))
+        belief = self.belief
+        return self.proposed and replace(belief, guide=Guide(self.proposed.guide.scores, belief.guide.prices))
 
     @property
     def informed(self) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from solver.guide import Guide
 from solver.kernel import fast
 from solver.problem import Bits, Floats, Indices, Problem
 from solver.search.arrays import (
@@ -127,17 +128,18 @@ class Anneal(DenseWalk):
     """Simulated annealing by single flips."""
 
     def __init__(
-        self, problem: Problem, prices: Floats, x: Bits, rng: np.random.Generator, settings: AnnealSettings
+        self, problem: Problem, guide: Guide, x: Bits, rng: np.random.Generator, settings: AnnealSettings
     ) -> None:
-        super().__init__(problem, prices, x, settings.weight, settings.trust, LANES)
+        super().__init__(problem, guide.prices, x, settings.weight, settings.trust, LANES)
         self._settings, self._seed = settings, seed_from(rng)
-        self._sweeps = 0
+        self._sweeps, self._steer, self._field = 0, self.table.steer.copy(), np.append(guide.scores, 0.0)
         self._sweep_work = problem.n * (len(self.table.upper) + 64) // 20
 
     def advance(self, progress: float, work: int) -> int:
         settings, sweeps = self._settings, max(1, work // self._sweep_work)
         self._sweeps += sweeps
         heat = self.price_norm * settings.hot * (settings.cold / settings.hot) ** progress
+        self.table.steer[:] = self._steer - heat * (1 - progress) * self._field
         # Rows are broken for a share `fall` of the time that they are leant on, and must end by all holding at once.
         last_fall = min(settings.last_broken / self.price_norm**2, settings.first_fall)
         fall = settings.first_fall * (last_fall / settings.first_fall) ** progress
@@ -153,9 +155,9 @@ class SwapTabu(DenseWalk):
     """Tabu search over every flip and every swap of a 1 with a 0. It never comes back to a point."""
 
     def __init__(
-        self, problem: Problem, prices: Floats, x: Bits, rng: np.random.Generator, settings: TabuSettings
+        self, problem: Problem, guide: Guide, x: Bits, rng: np.random.Generator, settings: TabuSettings
     ) -> None:
-        super().__init__(problem, prices, x, settings.weight, settings.trust, 1)
+        super().__init__(problem, guide.prices, x, settings.weight, settings.trust, 1)
         n, m = self.table.columns.shape
         self._settings, self._seed = settings, seed_from(rng)
         self._tabu = Tabu(

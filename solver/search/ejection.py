@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from solver.guide import Guide
 from solver.kernel import hot
 from solver.problem import Bits, Floats, Indices, Problem
 from solver.search.arrays import (
@@ -93,11 +94,11 @@ class EjectionSettings:
 
 class Ejection:
     def __init__(
-        self, problem: Problem, prices: Floats, x: Bits, rng: np.random.Generator, settings: EjectionSettings
+        self, problem: Problem, guide: Guide, x: Bits, rng: np.random.Generator, settings: EjectionSettings
     ) -> None:
         self._settings, self._seed = settings, seed_from(rng)
         hard, needed = clique_rows(problem)
-        n, rest = problem.n, ~hard
+        n, rest, prices = problem.n, ~hard, guide.prices
         members = problem.A[hard]
         members.data = np.ones(members.nnz)
         self._cliques = members.T.tocsr()

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from solver.problem import Bits
-from solver.search.commons import Commons
+from solver.search.commons import Belief, Commons
 from solver.search.part import Part, restrict
-from solver.search.walks import KINDS, Kind, Walk, stride
+from solver.search.walks import IN_RELAXATION, KINDS, WARY, Kind, Trust, Walk, stride
 
 FIRST_RUN = 1_000_000  # work, beyond a few passes over the matrix
 FAIR_RUN, FAIR_SHARE = 4e7, 0.04  # the first run on a general problem, unless that is more of the solve
@@ -20,6 +20,8 @@ SPREAD = 0.15  # of the settings, from run to run
 WIDE = 0.2  # the share of the variables from which a core of a general problem risks more than it saves
 OVERTIME = 0.5  # the most by which a run is prolonged to mend its last broken rows
 COLDEST = 0.9999
+DOUBT = 0.05, 0.3  # the chance that a run does without the network: if it is fresh and its kind leads; if not
+SUREST = 6  # logit
 REHEAT = (0.2, 0.7)  # the range of points of the schedule at which a run from the incumbent begins
 
 
@@ -58,11 +60,12 @@ class Runs:
         """One run, which is stretched to end with the solve if it is the `last`, and squeezed if it would not."""
         commons, stop = self._commons, self._commons.stop
         warm, informed, known = self._warm and commons.incumbent is not None, commons.informed, commons.cost
-        part, walk = self._begin(warm, length)
+        belief, trust = self._choose_guide(warm)
+        part, walk = self._begin(belief, trust, warm, length)
         yield SETUP * commons.pass_work // 3
         if walk is None:
             return math.inf
-        first = self._rng.uniform(*REHEAT) if warm else 0.0
+        first = self._rng.uniform(*REHEAT) if warm else trust.head_start
         began, end = stop.progress, 0.997 - stop.share_of(5 * commons.pass_work)
 
         overtime: list[float] = []
@@ -87,20 +90,25 @@ class Runs:
         yield commons.recombine(x) + commons.pass_work
         return cost
 
-    def _begin(self, warm: bool, length: float) -> tuple[Part, Walk | None]:
+    def _choose_guide(self, warm: bool) -> tuple[Belief, Trust]:
+        belief, trust, learnt = self._commons.belief, IN_RELAXATION, self._commons.learnt_belief
+        if learnt and self._kind.trust and self._rng.random() > DOUBT[self._general or warm]:
+            belief, trust = learnt, self._kind.trust
+        return belief, WARY if self._general else trust
+
+    def _begin(self, belief: Belief, trust: Trust, warm: bool, length: float) -> tuple[Part, Walk | None]:
         commons, rng = self._commons, self._rng
         problem, incumbent = commons.problem, commons.incumbent
-        belief = commons.belief if rng.random() < (0.5 if self._warm else 0.2) else commons.learnt_belief
-        scores = belief.guide.scores * rng.lognormal(0, 0.3, problem.n) + 1e-6 * rng.normal(size=problem.n)
+        scores = belief.guide.scores * rng.lognormal(0, 0.2, problem.n) + 1e-6 * rng.normal(size=problem.n)
         x: Bits = incumbent if warm and incumbent is not None else (scores > 0).astype(np.int8)
-        free = self._kind.core(
-            problem, belief, scores, x, self._width * (length / 2e7) ** 0.06 * rng.lognormal(0, SPREAD)
-        )
+        width = self._width * trust.width * (length / 2e7) ** 0.06
+        free = self._kind.core(problem, belief, scores, x, width * rng.lognormal(0, SPREAD))
         free |= self._general and np.count_nonzero(free) > WIDE * problem.n
         part = restrict(problem, x, free)
         if not (part.possible and part.problem.n):
             return part, None
-        return part, self._kind.begin(part.problem, belief.guide.prices[part.rows], x[free], rng, SPREAD)
+        field = trust.field * np.clip(belief.guide.scores[free], -SUREST, SUREST)
+        return part, self._kind.begin(part.problem, belief.guide.prices[part.rows], x[free], rng, SPREAD, field)
 
 
 def scout(commons: Commons, rng: np.random.Generator, blind: bool) -> Iterator[int]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from solver.guide import Guide
 from solver.kernel import hot
 from solver.problem import Bits, Floats, Problem
 from solver.search.arrays import (
@@ -56,10 +57,10 @@ class SoftSettings:
 
 class Soft:
     def __init__(
-        self, problem: Problem, prices: Floats, x: Bits, rng: np.random.Generator, settings: SoftSettings
+        self, problem: Problem, guide: Guide, x: Bits, rng: np.random.Generator, settings: SoftSettings
     ) -> None:
         self._model, self._settings, self._seed = linear(problem), settings, seed_from(rng)
-        unit = row_units(problem)
+        unit, prices, self._field = row_units(problem), guide.prices, guide.scores - guide.scores.mean()
         worth = np.abs(prices) * unit
         priced = worth > 1e-3 * worth.max(initial=0)
         typical = float(worth[priced].mean()) if priced.any() else float(np.abs(problem.c).mean()) or 1.0
@@ -81,7 +82,8 @@ class Soft:
         fall = settings.first_fall * (settings.last_fall / settings.first_fall) ** progress
         ending = ending_of(progress, self._visits / len(self._point.x))
         rise, stiffen = settings.rise / ending, settings.stiffen / ending
-        rules = self._rules._replace(heat=heat * ending, rise=rise, stiffen=stiffen, fall=fall * ending**2)
+        steer = self._rules.steer - heat * (1 - progress) * self._field
+        rules = self._rules._replace(steer=steer, heat=heat * ending, rise=rise, stiffen=stiffen, fall=fall * ending**2)
         self._point.sums[WORK] = 0
         self._visits = _anneal(self._model, self._point, rules, self._visits, work, self._seed, self.best)
         return int(self._point.sums[WORK])

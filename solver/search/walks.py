@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from solver.guide import Guide
 from solver.problem import Bits, Floats, Problem
 from solver.search.arrays import Record
 from solver.search.commons import Belief
@@ -36,22 +37,46 @@ class Walk(Protocol):
 Core = Callable[[Problem, Belief, Floats, Bits, float], Mask]
 
 
+class Trust(NamedTuple):
+    """How far a run leans on a guide."""
+
+    field: float  # the share of each score that pulls at an annealer
+    head_start: float  # the part of the schedule that is skipped, since the guide has done its work
+    width: float  # of the core
+
+
+IN_RELAXATION = Trust(0.3, 0.2, 1.0)
+WARY = Trust(0.15, 0.0, 1.0)  # in either guide, on a general problem
+
+
 @dataclass(frozen=True)
 class Kind:
     """A walk with its settings, and the core that it is given."""
 
-    walk: Callable[[Problem, Floats, Bits, np.random.Generator, Any], Walk]
+    walk: Callable[[Problem, Guide, Bits, np.random.Generator, Any], Walk]
     settings: Any
     core: Core  # of the problem, the belief, its scores with some noise, the start, and a factor on the size
+    trust: Trust | None = Trust(0.7, 0.35, 0.6)  # in the network; None where exact prices rank the variables better
     longest: float = np.inf  # the work after which a new core is worth more than going on
     widening: float = 6.0  # of the next core, after a run that finds nothing
     widest: float = np.inf  # the most variables on which one move still takes only milliseconds
 
-    def begin(self, problem: Problem, prices: Floats, x: Bits, rng: np.random.Generator, spread: float) -> Walk:
-        """Start a walk whose settings are each moved by about `spread`, so that runs fail in different ways."""
+    def begin(
+        self,
+        problem: Problem,
+        prices: Floats,
+        x: Bits,
+        rng: np.random.Generator,
+        spread: float,
+        field: Floats | float = 0,
+    ) -> Walk:
+        """Start a walk whose settings are each moved by about `spread`, so that runs fail in different ways.
+
+        While an annealer is hot, the `field` adds to each variable's log-odds of being 1.
+        """
         numbers = {f.name: getattr(self.settings, f.name) for f in fields(self.settings) if f.type is float}
         moved = {name: value * rng.lognormal(0, spread * (value != 1)) for name, value in numbers.items()}
-        return self.walk(problem, prices, x, rng, replace(self.settings, **moved))
+        return self.walk(problem, Guide(np.zeros(problem.n) + field, prices), x, rng, replace(self.settings, **moved))
 
 
 def strides(walk: Walk, length: float, steps: int = STEPS) -> Iterator[int]:
@@ -91,16 +116,16 @@ FIRM = SoftSettings(
     hot=0.77, cold=0.075, weight=3.0, rise=0.0065, stiffen=0.027, first_fall=0.24, last_fall=0.0008, trust=1.0
 )
 KINDS = {
-    "swap": Kind(SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), longest=4e7, widening=1.3, widest=1000),
+    "swap": Kind(SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), None, longest=4e7, widening=1.3, widest=1000),
     "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.3, most=100_000), widening=1.3),
     "descent": Kind(Weighting, WeightingSettings(pace=0.05, rows=8, scan=50, patient=True), promising(4)),
     "weighting": Kind(Weighting, WeightingSettings(), promising(2.5)),
-    "stiff": Kind(Soft, SoftSettings(), promising(5)),
+    "stiff": Kind(Soft, SoftSettings(), promising(5), Trust(0.7, 0.48, 0.6)),
     "supple": Kind(Soft, SUPPLE, promising(3)),
     "cool": Kind(Soft, COOL, promising(30)),
     "plain": Kind(Soft, SoftSettings(trust=1.0), promising(5)),
     "firm": Kind(Soft, FIRM, promising(5)),
-    "ejection": Kind(Ejection, EjectionSettings(), promising(3)),
+    "ejection": Kind(Ejection, EjectionSettings(), promising(3), None),
 }
 GENERAL = ("descent", "weighting", "plain", "firm")
 

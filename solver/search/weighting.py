@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from solver.guide import Guide
 from solver.kernel import hot
 from solver.problem import Bits, Floats, Problem
 from solver.search.arrays import (
@@ -63,11 +64,11 @@ class WeightingSettings:
 
 class Weighting:
     def __init__(
-        self, problem: Problem, prices: Floats, x: Bits, rng: np.random.Generator, settings: WeightingSettings
+        self, problem: Problem, guide: Guide, x: Bits, rng: np.random.Generator, settings: WeightingSettings
     ) -> None:
         self._model, self._settings, self._seed = linear(problem), settings, seed_from(rng)
         unit = row_units(problem)
-        worth = np.abs(prices) * unit
+        worth = np.abs(guide.prices) * unit
         share = 1 - settings.priced + settings.priced * worth / worth.mean() if worth.any() else 1.0
         self._point = scored(problem, self._model, x, np.zeros(problem.m), share / unit, squared=False)
         rate = 1 / max(worth.mean() if worth.any() else 2 * np.abs(problem.c).mean(), 1e-100)
