@@ -76,8 +76,7 @@ def _arms(
     def arm(name: str, steps: Iterable[int], share: Callable[[Arm], float], setup: float = setup) -> Arm:
         return Arm(name, Steps(steps), share, setup)
 
-    heeded = any(KINDS[name].trust for name in favourites) or bool(hints.starts)
-    if propose is not None and heeded and commons.stop.affords(6 * _network_work(commons.problem)):
+    if propose is not None and commons.stop.affords(6 * _network_work(commons.problem)):
         yield arm("network", _ask(commons, propose), shares.network, 1)
     yield arm("relaxation", _relax(commons, hints), shares.relaxation)
     for name, runs in fresh.items():

@@ -20,7 +20,7 @@ SPREAD = 0.15  # of the settings, from run to run
 WIDE = 0.2  # the share of the variables from which a core of a general problem risks more than it saves
 OVERTIME = 0.5  # the most by which a run is prolonged to mend its last broken rows
 COLDEST = 0.9999
-DOUBT = 0.05, 0.3  # the chance that a run does without the network: if it is fresh and its kind leads; if not
+HEDGE = 0.7  # on the chance of following the network, for warm runs and on general problems
 SUREST = 6  # logit
 REHEAT = (0.2, 0.7)  # the range of points of the schedule at which a run from the incumbent begins
 
@@ -92,7 +92,7 @@ class Runs:
 
     def _choose_guide(self, warm: bool) -> tuple[Belief, Trust]:
         belief, trust, learnt = self._commons.belief, IN_RELAXATION, self._commons.learnt_belief
-        if learnt and self._kind.trust and self._rng.random() > DOUBT[self._general or warm]:
+        if learnt and self._rng.random() < self._kind.trust.chance * (HEDGE if self._general or warm else 1):
             belief, trust = learnt, self._kind.trust
         return belief, WARY if self._general else trust
 

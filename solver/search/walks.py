@@ -43,9 +43,12 @@ class Trust(NamedTuple):
     field: float  # the share of each score that pulls at an annealer
     head_start: float  # the part of the schedule that is skipped, since the guide has done its work
     width: float  # of the core
+    chance: float = 1.0  # that a fresh run takes this guide
 
 
 IN_RELAXATION = Trust(0.3, 0.2, 1.0)
+IN_NETWORK = Trust(0.7, 0.35, 0.6, chance=0.95)
+SELDOM = Trust(0.0, 0.0, 1.0, chance=0.2)  # in the network, where exact prices rank the variables better
 WARY = Trust(0.15, 0.0, 1.0)  # in either guide, on a general problem
 
 
@@ -56,7 +59,7 @@ class Kind:
     walk: Callable[[Problem, Guide, Bits, np.random.Generator, Any], Walk]
     settings: Any
     core: Core  # of the problem, the belief, its scores with some noise, the start, and a factor on the size
-    trust: Trust | None = Trust(0.7, 0.35, 0.6)  # in the network; None where exact prices rank the variables better
+    trust: Trust = IN_NETWORK
     longest: float = np.inf  # the work after which a new core is worth more than going on
     widening: float = 6.0  # of the next core, after a run that finds nothing
     widest: float = np.inf  # the most variables on which one move still takes only milliseconds
@@ -116,16 +119,16 @@ FIRM = SoftSettings(
     hot=0.77, cold=0.075, weight=3.0, rise=0.0065, stiffen=0.027, first_fall=0.24, last_fall=0.0008, trust=1.0
 )
 KINDS = {
-    "swap": Kind(SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), None, longest=4e7, widening=1.3, widest=1000),
+    "swap": Kind(SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), SELDOM, longest=4e7, widening=1.3, widest=1000),
     "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.3, most=100_000), widening=1.3),
     "descent": Kind(Weighting, WeightingSettings(pace=0.05, rows=8, scan=50, patient=True), promising(4)),
     "weighting": Kind(Weighting, WeightingSettings(), promising(2.5)),
-    "stiff": Kind(Soft, SoftSettings(), promising(5), Trust(0.7, 0.48, 0.6)),
+    "stiff": Kind(Soft, SoftSettings(), promising(5), IN_NETWORK._replace(head_start=0.48)),
     "supple": Kind(Soft, SUPPLE, promising(3)),
     "cool": Kind(Soft, COOL, promising(30)),
     "plain": Kind(Soft, SoftSettings(trust=1.0), promising(5)),
     "firm": Kind(Soft, FIRM, promising(5)),
-    "ejection": Kind(Ejection, EjectionSettings(), promising(3), None),
+    "ejection": Kind(Ejection, EjectionSettings(), promising(3), SELDOM),
 }
 GENERAL = ("descent", "weighting", "plain", "firm")
 
