@@ -56,7 +56,8 @@ class Shares:
 
     def scout(self, arm: Arm) -> float:
         if not (self.commons.informed and self.commons.elite):
-            return 0.4 + 4 * fading(arm.spent, 200 * self.commons.pass_work, 2)
+            rush = 4 if self.commons.elite else 100  # a thread of its own, so that a first answer waits for no guide
+            return 0.4 + rush * fading(arm.spent, 150 * self.commons.pass_work, 2 if self.commons.elite else 6)
         return (0.005 if self.specialised else 0.1) + (self._streak(arm) if arm.wins else arm.spent == 0) ** 4
 
     def fresh(self, arm: Arm) -> float:
