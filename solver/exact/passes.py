@@ -98,7 +98,7 @@ class Passes:
         return self._stop.affords(BUILDING * problem.A.nnz)
 
     def _building(self, problem: Problem) -> int:
-        return 10 * CALL + BUILDING * problem.A.nnz // 3
+        return 10 * CALL + BUILDING * len(problem.A.data) // 3
 
     def _foresee(self) -> float:
         """The work left, from how the passes have grown and from how much of the present one is closed."""

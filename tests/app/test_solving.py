@@ -182,6 +182,7 @@ def test_a_batch_may_be_empty_but_not_too_long(client):
 def test_a_comparison_starts_cold_and_ties_on_an_easy_problem(client, namespace):
     result = solve(client, TINY | {"namespace": namespace}, "/compare")
     assert (result["winner"], result["ltmn"]["objective"]) == ("tie", 8)
+    assert [step["objective"] for step in result["cbc"].pop("trace")] == [8]
     assert result["cbc"] | {"seconds": 0} == {"status": "optimal", "x": [1, 0, 1], "objective": 8, "seconds": 0}
     assert client.get(f"/memory/{namespace}").status_code == 404
 

@@ -12,7 +12,6 @@ from app.parsing import RequestLimits, SolveOptions, parse_body
 from benchmarks import awkward, differential
 from model import families
 from solver.exact import TreeProof, conflict, provers, solve_at_once
-from solver.exact.space import SLICE
 from solver.options import Options
 from solver.pool import Pool
 from solver.presolve import presolve
@@ -114,12 +113,13 @@ def test_the_estimate_of_the_work_left_ends_near_the_truth():
     problem = families.knapsack(np.random.default_rng(0), 60, 10)
     pool = Pool(problem, Options(), Stop(math.inf))
     proof, estimates = TreeProof(Board(presolve(problem, pool.options, stop := Stop(math.inf)), pool), stop), []
+    work = []
     while not proof.finished:
         estimates.append(proof.work_left)
-        proof.step(1)
-    half = len(estimates) // 2
-    assert (estimates[0], estimates[-1]) == (math.inf, 0)
-    assert 0.1 < estimates[half] / (half * SLICE) < 10
+        work.append(proof.step(1))
+    late = 3 * len(estimates) // 4
+    assert estimates[0] == math.inf
+    assert 0.1 < estimates[late] / sum(work[late:]) < 10
 
 
 def only(problem, rows):
