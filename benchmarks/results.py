@@ -47,9 +47,8 @@ class Results:
         return self._by_problem[problem]
 
     def get(self, problem: str, solver: str, limit: float) -> Result | None:
-        """The latest. A peer's proof stands for every limit that it came within."""
-        for result in reversed(self.of(problem)):
-            ended_sooner = solver != US and result.proved and result.seconds <= limit
-            if result.solver == solver and (result.limit == limit or ended_sooner):
-                return replace(result, limit=limit)
-        return None
+        """The latest under this limit; or else a peer's proof under a longer one, if it came soon enough."""
+        own = [result for result in self.of(problem) if result.solver == solver]
+        proofs = [r for r in own if solver != US and r.proved and r.seconds <= limit < r.limit]
+        found = [result for result in own if result.limit == limit] or proofs
+        return replace(found[-1], limit=limit) if found else None

@@ -25,6 +25,7 @@ from solver.stop import Stop
 
 DRAWS = 4  # of the network's, for the search to start from
 REMEMBERED_STARTS = 3
+SLOW_PRESOLVE = 500_000  # non-zeros, from which a first answer should not wait for it
 
 
 def answer(
@@ -90,6 +91,8 @@ def _search(
 ) -> Lessons:
     """Presolve and run the portfolio, carrying advice into the reduced problem and lessons back out of it."""
     problem, options, known = found.pool.problem, found.pool.options, found.lessons
+    if problem.A.nnz > SLOW_PRESOLVE and found.pool.best is None and (first := portfolio.extreme(problem)) is not None:
+        found.pool.offer(first, "search")
     reduced = presolve(problem, options, stop)
     board = Board(reduced, found.pool)
     if found.pool.settled:

@@ -16,7 +16,7 @@ from solver.options import Options
 from solver.pool import Pool
 from solver.presolve import presolve
 from solver.presolve.reduced import Board
-from solver.problem import Problem
+from solver.problem import Bits, Problem
 from solver.schedule import SLICE, Arm, Schedule
 from solver.search.commons import Belief, Commons
 from solver.search.cores import rare_core
@@ -40,8 +40,8 @@ def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: S
     commons, problem = Commons(board, stop), board.problem
     for x in hints.starts:
         commons.offer(x)
-    if not commons.elite:
-        _offer_an_extreme(commons)
+    if not commons.elite and (first := extreme(problem)) is not None:
+        commons.offer(first)
     proofs = provers(board, stop)
     if problem.n <= FEW_VARIABLES:
         _give_head_start(proofs.get("table", proofs["tree"]), commons)
@@ -108,14 +108,13 @@ def _prove(commons: Commons, prover: Searcher) -> Iterator[int]:
             yield work
 
 
-def _offer_an_extreme(commons: Commons) -> None:
-    """All zeros or all ones is a first answer to many problems, however short the time."""
-    problem = commons.problem
+def extreme(problem: Problem) -> Bits | None:
+    """All zeros or all ones, if it seems feasible: a first answer to many problems, however short the time."""
     for x in np.zeros(problem.n, np.int8), np.ones(problem.n, np.int8):
         activity = problem.A @ x if x.any() else 0.0
         if ((problem.lower <= activity) & (activity <= problem.upper)).all():
-            commons.offer(x)
-            break
+            return x
+    return None
 
 
 def _relax(commons: Commons, hints: Hints) -> Iterator[int]:
