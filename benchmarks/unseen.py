@@ -1,4 +1,4 @@
-"""Families that were written after the search was tuned, with structure unlike any that it was tuned on."""
+"""Families that were first run after the search was tuned, with structure unlike any that it was tuned on."""
 
 from collections.abc import Callable
 from itertools import combinations
