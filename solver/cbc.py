@@ -16,7 +16,7 @@ import numpy as np
 import pulp
 
 from solver.check import is_feasible
-from solver.pool import Status
+from solver.pool import Status, cost_rounding
 from solver.problem import Bits, Problem
 from solver.stop import Stop
 
@@ -51,8 +51,7 @@ class CbcResult:
 
 def is_better(problem: Problem, x: Bits, other: Bits) -> bool:
     """Whether `x` costs less than `other`, by more than the rounding of costs that are not integers."""
-    rounding = 1e-15 * float(np.abs(problem.c).sum()) if (problem.c % 1).any() else 0.0
-    return problem.cost(x) < problem.cost(other) - rounding
+    return problem.cost(x) < problem.cost(other) - cost_rounding(problem)
 
 
 def solve_with_cbc(

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from solver.check import is_feasible
+from solver.check import ROUNDING, is_feasible
 from solver.options import Options
 from solver.problem import Bits, Problem
 from solver.stop import Stop
@@ -32,6 +32,11 @@ def exact_cost(problem: Problem, x: Bits) -> Exact:
     cost = math.fsum(terms)
     rest = math.fsum([*terms, -cost])
     return Fraction(cost) + Fraction(rest) if rest else cost
+
+
+def cost_rounding(problem: Problem) -> float:
+    """The most by which a point may cost less and yet not count as better: 0 if the costs are integers."""
+    return ROUNDING * float(np.abs(problem.c).sum()) if (problem.c % 1).any() else 0.0
 
 
 @dataclass(eq=False)

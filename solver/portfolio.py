@@ -25,7 +25,7 @@ from solver.search.neighbourhoods import WITH_HIGHS, WITH_TREE, neighbourhoods
 from solver.search.relaxation import Relaxation
 from solver.search.runs import SETUP, Runs, scout
 from solver.search.variety import variety
-from solver.search.walks import KINDS, kinds_for
+from solver.search.walks import KINDS, is_general, kinds_for
 from solver.searcher import Searcher, Steps
 from solver.shares import Shares
 from solver.stop import Stop
@@ -67,7 +67,7 @@ def _arms(
     board = commons.board
     rng = np.random.default_rng(board.pool.options.seed)
     favourites, others = kinds_for(commons.problem)
-    general = len(favourites) > 2
+    general = is_general(favourites)
     fresh = {name: Runs(commons, KINDS[name], rng.spawn(1)[0], False, general) for name in favourites + others}
     tree = cast(TreeProof, proofs["tree"])
     shares = Shares(commons, tree, favourites, {name: runs.results for name, runs in fresh.items()}, hints.paid)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from solver.exact.proofs import TreeProof
 from solver.schedule import Arm
 from solver.search.commons import ROUGH, Commons
+from solver.search.walks import is_general
 from solver.stop import WORK_A_SECOND
 
 BEHIND = 0.25  # what a kind of walk keeps of its share for each kind that beats it
@@ -43,7 +44,7 @@ class Shares:
         """
         stop = self.commons.stop
         failing = not self.commons.elite and stop.work > 1e8 + 400 * self.commons.pass_work
-        return len(self.favourites) <= 2 and not failing
+        return not (is_general(self.favourites) or failing)
 
     def network(self, arm: Arm) -> float:
         """A pass takes milliseconds however small the problem, so it waits to see whether the search needs it."""

@@ -35,7 +35,7 @@ class Tree(Space):
     @property
     def finished(self) -> bool:
         """Whether every point cheaper than the cutoff has been returned."""
-        return bool(self._progress["depth"] < 0)
+        return self.depth < 0
 
     @property
     def nodes(self) -> int:
@@ -48,7 +48,7 @@ class Tree(Space):
     @property
     def closed(self) -> float:
         """The share of the tree that is done, were the two sides of each branch equal. It starts far too low."""
-        return float(1 - (0.5 ** self._search.nodes["level"][: self._progress["depth"] + 1]).sum())
+        return float(1 - (0.5 ** self._search.nodes["level"][: self.depth + 1]).sum())
 
     @property
     def work_left(self) -> float:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from solver.check import ROUNDING
-from solver.pool import Exact, Pool, Source
+from solver.pool import Exact, Pool, Source, cost_rounding
 from solver.presolve.integers import Grid, integer_costs
 from solver.problem import Bits, Floats, Indices, Problem
 
@@ -109,8 +109,7 @@ class Board:
     @cached_property
     def rounding(self) -> Fraction:
         """Of the costs: the most that a proof may overlook."""
-        costs = self.problem.c
-        return Fraction(ROUNDING * float(np.abs(costs).sum()) if (costs % 1).any() else 0)
+        return Fraction(cost_rounding(self.problem))
 
     @property
     def stays_exact(self) -> bool:

@@ -67,21 +67,21 @@ class Runs:
             return math.inf
         first = self._rng.uniform(*REHEAT) if warm else trust.head_start
         began, end = stop.progress, 0.997 - stop.share_of(5 * commons.pass_work)
-
-        overtime: list[float] = []
+        reached = 1.0  # the share of its length at which the run was last found stranded
 
         def progress(done: int) -> float:
+            nonlocal reached
             timed = (stop.progress - began) / (end - began) if end > began else 0.0
             share = max(0.0 if last and end > began else done / length, timed / (0.9 if self._overtime else 1))
             if informed != commons.informed or timed >= 1 or share >= 1 + OVERTIME:
                 return 1.0
             if share >= 1 and walk.stranded:
-                overtime.append(share)
+                reached = share
                 return COLDEST
             return first + (1 - first) * share
 
         x = yield from follow(commons, walk, part.whole, part.problem.offset, progress, stride(length))
-        self._overtime = max(overtime, default=1.0) > 1.03
+        self._overtime = reached > 1.03
         if x is None:
             return math.inf
         cost = commons.problem.cost(x)

@@ -1,6 +1,6 @@
 """The kinds of walk, and which of them suit a problem."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Protocol
 
@@ -75,7 +75,7 @@ class Kind:
     ) -> Walk:
         """Start a walk whose settings are each moved by about `spread`, so that runs fail in different ways.
 
-        While an annealer is hot, the `field` adds to each variable's log-odds of being 1.
+        A setting of exactly 1 is not moved. While an annealer is hot, the `field` adds to each variable's log-odds.
         """
         numbers = {f.name: getattr(self.settings, f.name) for f in fields(self.settings) if f.type is float}
         moved = {name: value * rng.lognormal(0, spread * (value != 1)) for name, value in numbers.items()}
@@ -112,7 +112,7 @@ def promising(times: float) -> Core:
     return core
 
 
-# The settings of each kind were tuned, by an evolution strategy, on problems of the shape for which it is a favourite.
+# Most settings were tuned, by an evolution strategy, on problems of the shape for which their kind is a favourite.
 SUPPLE = SoftSettings(hot=0.26, cold=0.03, weight=0.4, rise=0.035, trust=0.3)
 COOL = SoftSettings(hot=0.05, cold=0.013, weight=0.33, rise=0.085, stiffen=0.0045, first_fall=0.18, trust=0.08)
 FIRM = SoftSettings(
@@ -131,6 +131,11 @@ KINDS = {
     "ejection": Kind(Ejection, EjectionSettings(), promising(3), SELDOM),
 }
 GENERAL = ("descent", "weighting", "plain", "firm")
+
+
+def is_general(favourites: Sequence[str]) -> bool:
+    """Whether no kind of walk is made for the rows, so that several race."""
+    return len(favourites) > 2
 
 
 def kinds_for(problem: Problem) -> tuple[tuple[str, ...], tuple[str, ...]]:
