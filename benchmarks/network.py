@@ -5,29 +5,16 @@ python -m benchmarks.network generated orlib miplib --instances FOLDER
 
 import argparse
 from statistics import geometric_mean
-from typing import Any
 
 import httpx
 
 from benchmarks.running import ask
-from benchmarks.scoring import table
+from benchmarks.scoring import speed_up, table, trace_of
 from benchmarks.server import running_server
 from benchmarks.suites import add_suite_arguments, entries
 
 LIMIT = 1.0
 MODELS = "graph", "none", "graph"
-FLOOR = 0.005  # seconds added to each time, so that two very short ones do not make a large ratio
-ONE_SIDED = 10.0  # the speed-up when only one finds a solution
-
-
-def speed_up(reply: Any, rival: Any) -> float:
-    """How much sooner `reply` reached the worse of the two final values than `rival` did."""
-    if reply["objective"] is None or rival["objective"] is None:
-        return float(ONE_SIDED ** ((rival["objective"] is None) - (reply["objective"] is None)))
-    sign = 1 if reply["sense"] == "min" else -1
-    target = max(sign * reply["objective"], sign * rival["objective"])
-    own, theirs = (next(s["seconds"] for s in r["trace"] if sign * s["objective"] <= target) for r in (reply, rival))
-    return float((theirs + FLOOR) / (own + FLOOR))
 
 
 def main() -> None:
@@ -39,7 +26,7 @@ def main() -> None:
         for suite in arguments.suites:
             for entry in entries(suite, arguments.instances, arguments.seed):
                 problem = entry.load()
-                graph, none, again = (ask(client, problem, time_limit=LIMIT, model=m)[0] for m in MODELS)
+                graph, none, again = (trace_of(ask(client, problem, time_limit=LIMIT, model=m)[0]) for m in MODELS)
                 for group in [suite, *([f"- {entry.name.split('-')[0]}"] if suite == "generated" else [])]:
                     ratios.setdefault(group, []).append((speed_up(graph, none), speed_up(graph, again)))
     rows = ([name, *(f"{geometric_mean(r):.2f}" for r in zip(*pairs, strict=True))] for name, pairs in ratios.items())

@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from solver.cbc import solve_with_cbc
-from solver.problem import Problem
+from solver.problem import Bits, Problem
 
 PATIENCE = 60  # seconds by which CBC may overrun and keep its answer
 DECIMALS = 10**6  # CP-SAT takes integer rows only
@@ -19,6 +19,7 @@ class Claim(NamedTuple):
     x: ArrayLike | None
     proved: bool  # optimal or infeasible, by the peer's own word
     seconds: float  # of the solve alone, where the peer tells it apart from building the model
+    trace: Sequence[tuple[float, float]] = ()  # the seconds and the cost of each solution, as the peer reported them
 
 
 def silence() -> None:
@@ -38,7 +39,7 @@ def cbc(problem: Problem, limit: float) -> Claim:
     return Claim(result.x, result.status in ("optimal", "infeasible"), result.seconds)
 
 
-def highs(problem: Problem, limit: float) -> Claim:
+def highs(problem: Problem, limit: float, start: Bits | None = None) -> Claim:
     import highspy
 
     solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
@@ -49,10 +50,16 @@ def highs(problem: Problem, limit: float) -> Claim:
     solver.changeColsCost(n, np.arange(n), problem.costs)
     solver.changeColsIntegrality(n, np.arange(n), np.full(n, highspy.HighsVarType.kInteger))
     solver.addRows(problem.m, problem.lower, problem.upper, A.nnz, A.indptr[:-1], A.indices, A.data)
+    if start is not None:
+        solver.setSolution(n, np.arange(n, dtype=np.int32), start.astype(np.float64))
+    trace: list[tuple[float, float]] = []
+    solver.cbMipImprovingSolution.subscribe(
+        lambda event: trace.append((event.data_out.running_time, event.data_out.objective_function_value))
+    )
     solver.run()
     solution = solver.getSolution()
     proved = solver.getModelStatus() in (highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kInfeasible)
-    return Claim(solution.col_value if solution.value_valid else None, proved, solver.getRunTime())
+    return Claim(solution.col_value if solution.value_valid else None, proved, solver.getRunTime(), trace)
 
 
 def scip(problem: Problem, limit: float) -> Claim:
@@ -73,8 +80,14 @@ def scip(problem: Problem, limit: float) -> Claim:
     return Claim(point, model.getStatus() in ("optimal", "infeasible"), model.getSolvingTime())
 
 
-def cp_sat(problem: Problem, limit: float) -> Claim:
+def cp_sat(problem: Problem, limit: float, start: Bits | None = None) -> Claim:
     from ortools.sat.python import cp_model
+
+    trace: list[tuple[float, float]] = []
+
+    class Tracer(cp_model.CpSolverSolutionCallback):  # type: ignore[misc]
+        def on_solution_callback(self) -> None:
+            trace.append((self.wall_time, self.objective_value))
 
     model = cp_model.CpModel()
     x = [model.new_bool_var("") for _ in range(problem.n)]
@@ -85,11 +98,13 @@ def cp_sat(problem: Problem, limit: float) -> Claim:
         model.add_linear_constraint(row, int(low), int(high))
     costs = problem.costs if (problem.costs % 1).any() else problem.costs.astype(np.int64)
     model.minimize(cp_model.LinearExpr.weighted_sum(x, costs.tolist()))
+    for variable, value in zip(x, [] if start is None else start.tolist(), strict=False):
+        model.add_hint(variable, value)
     solver = cp_model.CpSolver()
     solver.parameters.max_time_in_seconds, solver.parameters.num_workers = limit, 8
-    status = solver.solve(model)
+    status = solver.solve(model, Tracer())
     point = [solver.value(variable) for variable in x] if status in (cp_model.OPTIMAL, cp_model.FEASIBLE) else None
-    return Claim(point, status in (cp_model.OPTIMAL, cp_model.INFEASIBLE), solver.wall_time)
+    return Claim(point, status in (cp_model.OPTIMAL, cp_model.INFEASIBLE), solver.wall_time, trace)
 
 
 def local_mip(problem: Problem, limit: float) -> Claim:

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from dataclasses import replace
 from multiprocessing import get_context
 from typing import Any
 
@@ -23,7 +22,7 @@ from solver.problem import Problem
 
 def request_body(problem: Problem, **options: object) -> bytes:
     """As a user would send it: full rows when the matrix is dense, and integers written as integers."""
-    body = problem_to_json(replace(problem, names=None))
+    body = problem_to_json(problem)
     whole = not (problem.A.data % 1).any()
     if problem.A.nnz > problem.n * problem.m / 2 and len(body["b"]) == problem.m:
         body["A"] = problem.A.toarray().astype(np.int64 if whole else np.float64).tolist()

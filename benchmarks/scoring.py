@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from statistics import geometric_mean
+from typing import Any
 
 from benchmarks.peers import PEERS
 from benchmarks.results import US, Result, Results
@@ -11,8 +12,11 @@ from benchmarks.suites import Entry
 BEST_OF_PEERS = "best of peers"
 FLOOR = 1e-4  # keeps a gap of 0 from ruling a geometric mean
 PUBLISHED_DIGITS = 1e-9  # relative: values closer than this are the same
+PAUSE = 0.005  # seconds added to each time in a speed-up, so that two very short ones do not make a large ratio
+ONE_SIDED = 10.0  # the speed-up when only one finds a solution
 
 Gaps = dict[str, float]  # by problem
+Trace = Sequence[tuple[float, float]]  # the seconds and the cost of each better solution
 
 
 def gap(value: float | None, best: float | None) -> float:
@@ -25,6 +29,21 @@ def gap(value: float | None, best: float | None) -> float:
 
 def typical(gaps: Iterable[float]) -> float:
     return max(geometric_mean([gap + FLOOR for gap in gaps]) - FLOOR, 0.0)
+
+
+def speed_up(trace: Trace, rival: Trace) -> float:
+    """How much sooner `trace` reached the worse of the two final costs than `rival` did."""
+    if not (trace and rival):
+        return float(ONE_SIDED ** (bool(trace) - bool(rival)))
+    target = max(trace[-1][1], rival[-1][1])
+    target += PUBLISHED_DIGITS * abs(target)
+    own, theirs = (next(seconds for seconds, cost in steps if cost <= target) for steps in (trace, rival))
+    return (theirs + PAUSE) / (own + PAUSE)
+
+
+def trace_of(reply: Any) -> Trace:
+    sign = 1 if reply["sense"] == "min" else -1
+    return [(step["seconds"], sign * step["objective"]) for step in reply["trace"]]
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -52,7 +52,7 @@ def entries(suite: str, instances: Path | None, seed: int) -> Iterator[Entry]:
         return _generated([(family, size) for family, sizes in ROUNDS[suite].items() for size in sizes], seed)
     if instances is None:
         raise SystemExit(f"The {suite} suite needs --instances, a folder with a MANIFEST.tsv.")
-    return _public(PUBLIC[suite], instances)
+    return public(PUBLIC[suite], instances)
 
 
 def _generated(shapes: list[tuple[Callable[..., Problem], Sequence[int]]], seed: int) -> Iterator[Entry]:
@@ -65,7 +65,7 @@ def _generate(family: Callable[..., Problem], size: Sequence[int], name: str) ->
     return family(np.random.default_rng(zlib.crc32(name.encode())), *size)
 
 
-def _public(groups: tuple[str, ...], instances: Path) -> Iterator[Entry]:
+def public(groups: tuple[str, ...], instances: Path) -> Iterator[Entry]:
     with (instances / "MANIFEST.tsv").open(encoding="utf-8") as manifest:
         lines = [line for line in csv.DictReader(manifest, delimiter="\t") if line["family"] in groups]
     for line in lines:
@@ -75,4 +75,4 @@ def _public(groups: tuple[str, ...], instances: Path) -> Iterator[Entry]:
 
 
 def _read(path: Path, tolerance: float) -> Problem:
-    return replace(read_problem(path.read_bytes(), path.name, Limits()), tolerance=tolerance)
+    return replace(read_problem(path.read_bytes(), path.name, Limits()), tolerance=tolerance, names=None)

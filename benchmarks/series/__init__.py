@@ -1,0 +1,1 @@
+"""Recurring problems: ltmn with its memory, beside itself without and beside warm-started peers."""
