@@ -39,8 +39,9 @@ class Answer:
         return Fragment(
             self.signature or Signature.of(problem),
             self.key,
-            Fragment.pack_solutions([solution.x for solution in self.pool.solutions], problem.n),
+            Fragment.pack_solutions([*(s.x for s in self.pool.solutions), *self.lessons.rivals], problem.n),
             float(self.pool.bound),
             NOTHING if prices is None else np.clip(prices, -1e30, 1e30).astype(np.float32),
             {name: float(share) for name, share in self.lessons.paid.items()},
+            float(self.lessons.work),
         )

@@ -12,7 +12,7 @@ from model.packing import pack, unpack
 from model.signature import Signature, Singles
 from solver.problem import Bits
 
-KEPT_SOLUTIONS = 3
+KEPT_SOLUTIONS = 4
 NOTHING: Singles = np.zeros(0, np.float32)
 
 
@@ -22,10 +22,11 @@ class Fragment:
 
     signature: Signature
     key: Singles  # the paper core's memory vector; the graph core reads by the signature's sketch, and leaves it empty
-    packed: NDArray[np.uint8]  # the best few solutions, best first, eight variables to a byte
+    packed: NDArray[np.uint8]  # the best solution and a few others, eight variables to a byte
     bound: float  # proved, on costs; infinite if the problem is infeasible
     prices: Singles  # empty if the solve learnt none
     paid: Mapping[str, float]
+    work: float = 0.0
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @staticmethod

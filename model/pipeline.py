@@ -24,7 +24,6 @@ from solver.problem import BadInput, Problem
 from solver.stop import Stop
 
 DRAWS = 4  # of the network's, for the search to start from
-REMEMBERED_STARTS = 3
 SLOW_PRESOLVE = 500_000  # non-zeros, from which a first answer should not wait for it
 
 
@@ -108,13 +107,12 @@ def _search(
         rng = np.random.default_rng(options.seed)
         return Guide(scores, prices, tuple(draw(scores, options.temperature, rng) for _ in range(DRAWS)))
 
-    starts = [] if options.start is None else [reduced.project(options.start)]
-    starts += [reduced.project(x) for x in recalled.solutions[:REMEMBERED_STARTS]] if recalled else []
-    hints = Hints(starts, None if known.prices is None else reduced.project_prices(known.prices), known.paid)
+    hints = recalled.hints(reduced, known) if recalled else Hints()
+    if options.start is not None:
+        hints = replace(hints, starts=[reduced.project(options.start), *hints.starts])
     learnt = portfolio.run(board, propose if guidance else None, hints, stop, threads)
-    if learnt.prices is None:
-        return replace(learnt, prices=known.prices)
-    return replace(learnt, prices=reduced.restore_prices(learnt.prices, problem.m))
+    prices = known.prices if learnt.prices is None else reduced.restore_prices(learnt.prices, problem.m)
+    return replace(learnt, prices=prices, rivals=[reduced.restore(y) for y in learnt.rivals])
 
 
 def _explained(found: Answer, stop: Stop) -> Answer:

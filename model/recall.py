@@ -4,16 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from model.alignment import Aligner, judge
 from model.bank import Bank
 from model.fragment import Fragment
 from model.signature import Signature, Singles, cosines
-from solver.guide import Lessons
+from solver.guide import Hints, Lessons
 from solver.pool import Pool
 from solver.presolve.reduced import Reduced
-from solver.problem import Bits, Floats, Indices, Problem
+from solver.problem import Bits, Floats, Problem
 
-SHORTLIST = 6  # the fragments that are aligned and judged, each at the price of a pass over the matrix
-JUDGED_ENTRIES = 20_000_000  # in all those passes, so that a huge problem reads fewer
+SHORTLIST = 12  # the fragments that are aligned and judged
+JUDGED_ENTRIES = 20_000_000  # for all of them, so that a huge problem reads fewer
+READ = 6  # of their solutions, the best, which the network's reader weighs
+STARTS = 4  # and which the search is given
+HABIT_PRIOR = 0.3  # solutions imagined on each side, so that no habit is certain
 FACTS = 9  # the columns of `Recalled.facts`
 
 
@@ -27,6 +31,7 @@ class Recalled:
     votes: Bits  # per variable 1 or -1 for its remembered value, or 0 if the variable is new
     holds: list[bool]  # whether the solution seems feasible now
     facts: Singles  # what the reader is told about the solution
+    all_votes: Bits | None = None  # of every solution that was judged, the closest fragment's best first
 
     @property
     def slots_read(self) -> int:
@@ -51,14 +56,34 @@ class Recalled:
                 pool.raise_bound(f.bound)
 
     def onto(self, reduced: Reduced) -> "Recalled":
-        return replace(self, votes=self.votes[:, reduced.kept])
+        """What the network reads for a search: the solutions that no longer hold.
+
+        The others are the search's starts already, and runs that the network draws to them would only find them again.
+        """
+        broken = ~np.array(self.holds, np.bool_)
+        votes, facts = self.votes[broken][:, reduced.kept], self.facts[broken]
+        return replace(self, votes=votes, holds=[False] * len(votes), facts=facts)
 
     def lessons(self, rows: int) -> Lessons:
         """Those of the closest fragment. If the problem has more rows than it had, the last are taken to be new."""
         if not self.read:
             return Lessons()
-        prices, paid = self.read[0].prices, self.read[0].paid
-        return Lessons(np.r_[prices, np.zeros(rows - len(prices))] if 0 < len(prices) <= rows else None, paid)
+        closest = self.read[0]
+        added = rows - len(closest.prices)
+        return Lessons(
+            np.r_[closest.prices, np.zeros(added)] if 0 <= added < rows else None, closest.paid, closest.work
+        )
+
+    def hints(self, reduced: Reduced, lessons: Lessons) -> Hints:
+        """All that the search is told. The closest fragment's best leads the starts, whether it holds or not."""
+        if lessons.prices is not None:
+            lessons = replace(lessons, prices=reduced.project_prices(lessons.prices))
+        if self.all_votes is None:
+            return Hints(lessons=lessons)
+        votes = self.all_votes[:, reduced.kept]
+        ones, zeros = np.count_nonzero(votes > 0, axis=0), np.count_nonzero(votes < 0, axis=0)
+        starts = [(votes[0] > 0).view(np.int8), *map(reduced.project, self.solutions[:STARTS])]
+        return Hints(starts, np.log((ones + HABIT_PRIOR) / (zeros + HABIT_PRIOR)), lessons)
 
 
 def shortlist(bank: Bank, signature: Signature) -> tuple[list[Fragment], Singles, Floats]:
@@ -74,55 +99,26 @@ def shortlist(bank: Bank, signature: Signature) -> tuple[list[Fragment], Singles
 def recall(problem: Problem, bank: Bank, signature: Signature | None = None) -> Recalled:
     signature = signature or Signature.of(problem)
     read, alike, ages = shortlist(bank, signature)
-    read = read[: max(1, JUDGED_ENTRIES // (problem.A.nnz + problem.n))]
-    aligned = [_votes(fragment, signature) for fragment in read]
+    read, aligner = read[: max(1, JUDGED_ENTRIES // (problem.A.nnz + 10 * problem.n))], Aligner(signature)
+    aligned = [aligner.votes(fragment) for fragment in read]
     owners = np.repeat(np.arange(len(read)), [len(votes) for votes in aligned])
     if not len(owners):
         return Recalled(bank, signature, read, np.zeros((0, problem.n), np.int8), [], np.zeros((0, FACTS), np.float32))
     votes = np.concatenate(aligned)
-    chosen = (votes > 0).astype(np.float64)
-    costs, (broken, violation) = np.einsum("kj,j->k", chosen, problem.costs), _violations(problem, chosen)
-    order = np.lexsort((costs, violation))[:SHORTLIST]
-    shortfall = (costs - costs[order[0]]) / (np.maximum(abs(costs), abs(costs[order[0]])) + 1e-300)
     same_constraints = np.array([f.signature.constraints == signature.constraints for f in read])
+    in_place = np.array([np.array_equal(f.signature.tags, signature.tags) for f in read])
+    costs, broken, violation = judge(problem, votes, (same_constraints & in_place)[owners])
+    order = np.lexsort((costs, violation))[:READ]
+    shortfall = (costs - costs[order[0]]) / (np.maximum(abs(costs), abs(costs[order[0]])) + 1e-300)
     facts = [
         *(-np.log(1.001 - alike[owners].T) / 4),
         same_constraints[owners],
         np.log1p(ages[owners]) / 4,
-        np.log1p(100 * (votes == 0).mean(axis=1)) / 4,
+        np.log1p(100 * np.count_nonzero(votes == 0, axis=1) / problem.n) / 4,
         broken > 0,
         np.sqrt(broken),
         np.log1p(violation) / 2,
         np.arcsinh(200 * shortfall) / 4,
     ]
-    holds = (broken[order] == 0).tolist()
-    return Recalled(bank, signature, read, votes[order], holds, np.array(facts, np.float32).T[order])
-
-
-def _violations(problem: Problem, points: Floats) -> tuple[Floats, Floats]:
-    """For each point, the share of rows that it breaks, and its total excess in units of the mean entry."""
-    activity = (problem.A @ points.T).T
-    excess = np.maximum(activity - problem.upper, problem.lower - activity)
-    excess[excess <= problem.tolerance + 1e-12 * np.abs(activity)] = 0
-    entry = np.abs(problem.A.data[:: 1 + problem.A.nnz // 1000]).mean() if problem.A.nnz else 1.0
-    return np.count_nonzero(excess, axis=1) / max(problem.m, 1), np.minimum(excess.sum(axis=1), 1e6 * entry) / entry
-
-
-def _votes(fragment: Fragment, now: Signature) -> Bits:
-    """A fragment's solutions in the present variables: by name, else by position if the counts agree, else none."""
-    then, signed = fragment.signature, 2 * fragment.solutions - 1
-    if len(then.tags) and len(now.tags) and then.digest != now.digest and not np.array_equal(then.tags, now.tags):
-        old, new = _common(then, now)
-        if 2 * len(old) > min(then.n, now.n):
-            votes = np.zeros((len(signed), now.n), np.int8)
-            votes[:, new] = signed[:, old]
-            return votes
-    return signed if then.n == now.n else np.zeros((0, now.n), np.int8)
-
-
-def _common(then: Signature, now: Signature) -> tuple[Indices, Indices]:
-    """The positions, then and now, of the names that both have."""
-    old, new = np.argsort(then.tags), np.argsort(now.tags)
-    new = new[np.minimum(np.searchsorted(now.tags[new], then.tags[old]), now.n - 1)]
-    found = then.tags[old] == now.tags[new]
-    return old[found].astype(np.int32), new[found].astype(np.int32)
+    holds, facts_read = (broken[order] == 0).tolist(), np.array(facts, np.float32).T[order]
+    return Recalled(bank, signature, read, votes[order], holds, facts_read, votes)

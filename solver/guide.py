@@ -21,17 +21,19 @@ class Guide:
 
 
 @dataclass(frozen=True, eq=False)
+class Lessons:
+    """What searches learnt that a later one can use."""
+
+    prices: Floats | None = None
+    paid: Mapping[str, float] = field(default_factory=dict)  # each searcher's share of the last improvements
+    work: float = 0.0  # in which that was so
+    rivals: Sequence[Bits] = ()  # good points, far from the best and from each other
+
+
+@dataclass(frozen=True, eq=False)
 class Hints:
     """What is known before a search begins, from the user and from memory. Any of it may be stale."""
 
     starts: Sequence[Bits] = ()  # as presolve has changed them; the pool has been offered them as they were
-    prices: Floats | None = None
-    paid: Mapping[str, float] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, eq=False)
-class Lessons:
-    """What a search learnt that a later one can use: row prices, and each searcher's share of the improvements."""
-
-    prices: Floats | None = None
-    paid: Mapping[str, float] = field(default_factory=dict)
+    habits: Floats | None = None  # for each variable, the log-odds that it was 1 in the remembered solutions
+    lessons: Lessons = field(default_factory=Lessons)

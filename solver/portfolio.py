@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from typing import cast
 
@@ -18,40 +19,52 @@ from solver.presolve import presolve
 from solver.presolve.reduced import Board
 from solver.problem import Bits, Problem
 from solver.schedule import SLICE, Arm, Schedule
-from solver.search.commons import Belief, Commons
+from solver.search.belief import Belief
+from solver.search.commons import Commons
 from solver.search.cores import rare_core
 from solver.search.dives import dives
 from solver.search.neighbourhoods import WITH_HIGHS, WITH_TREE, neighbourhoods
 from solver.search.relaxation import Relaxation
 from solver.search.runs import SETUP, Runs, scout
 from solver.search.variety import variety
-from solver.search.walks import KINDS, is_general, kinds_for
+from solver.search.walks import KINDS, POLISHER, is_general, kinds_for
 from solver.searcher import Searcher, Steps
 from solver.shares import Shares
 from solver.stop import Stop
 
 CONVERGED = 1e-5  # the error of the relaxation
 FEW_VARIABLES = 80  # the tree alone usually proves so few sooner than the searchers can be set up and tried
+BRIEF = 6e7  # work, of fresh runs that the remembered solutions may bring to a good end soon
+MEMORABLE = 0.4  # the most that one solve counts for in the searchers' credit
 HEAD_START = 60_000_000  # work
 
 
 def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: Stop, threads: int) -> Lessons:
     """Search and prove until the pool is settled or `stop` says so. The others search while `propose` runs."""
     commons, problem = Commons(board, stop), board.problem
-    for x in hints.starts:
-        commons.offer(x)
+    commons.take(hints)
     if not commons.elite and (first := extreme(problem)) is not None:
         commons.offer(first)
     proofs = provers(board, stop)
     if problem.n <= FEW_VARIABLES:
         _give_head_start(proofs.get("table", proofs["tree"]), commons)
     if problem.n and problem.m and not board.pool.settled:
-        arms = list(_arms(commons, proofs, propose, hints))
+        arms = list(_arms(commons, proofs, propose, hints.lessons))
     else:
         arms = [Arm(name, prover, lambda arm: 1.0) for name, prover in proofs.items()]
     Schedule(arms, board.pool, stop).run(1 if stop.counted else threads)
-    wins = sum(arm.wins for arm in arms)
-    return Lessons(commons.belief.guide.prices, {arm.name: arm.wins / wins for arm in arms if arm.wins})
+    return _learnt(commons, arms, hints.lessons)
+
+
+def _learnt(commons: Commons, arms: list[Arm], earlier: Lessons) -> Lessons:
+    """The searchers' credit is added to what the earlier solves gave them, which fades by as much."""
+    new = MEMORABLE * sum(arm.credit for arm in arms) if earlier.paid else 1.0
+    scale = MEMORABLE if earlier.paid else 1.0
+    paid = {arm.name: (1 - new) * earlier.paid.get(arm.name, 0) + scale * arm.credit for arm in arms}
+    rivals = [x for cost, x in commons.rivals if cost > commons.cost]
+    return Lessons(
+        commons.belief.guide.prices, {name: p for name, p in paid.items() if p > 0.005}, commons.stop.work, rivals
+    )
 
 
 def _give_head_start(prover: Searcher, commons: Commons) -> None:
@@ -62,26 +75,34 @@ def _give_head_start(prover: Searcher, commons: Commons) -> None:
 
 
 def _arms(
-    commons: Commons, proofs: dict[str, Searcher], propose: Callable[[], Guide] | None, hints: Hints
+    commons: Commons, proofs: dict[str, Searcher], propose: Callable[[], Guide] | None, earlier: Lessons
 ) -> Iterator[Arm]:
     board = commons.board
     rng = np.random.default_rng(board.pool.options.seed)
     favourites, others = kinds_for(commons.problem)
     general = is_general(favourites)
-    fresh = {name: Runs(commons, KINDS[name], rng.spawn(1)[0], False, general) for name in favourites + others}
+
+    def runs_of(name: str, warm: bool, longest: float = math.inf) -> Runs:
+        polisher = KINDS[POLISHER] if name in favourites and POLISHER in others else None
+        kind = replace(KINDS[name], longest=min(longest, KINDS[name].longest))
+        return Runs(commons, kind, rng.spawn(1)[0], warm, general, polisher)
+
+    fresh = {name: runs_of(name, warm=False) for name in favourites + others}
     tree = cast(TreeProof, proofs["tree"])
-    shares = Shares(commons, tree, favourites, {name: runs.results for name, runs in fresh.items()}, hints.paid)
+    shares = Shares(commons, tree, favourites, {name: runs.results for name, runs in fresh.items()}, earlier)
     setup = SETUP * commons.pass_work
 
     def arm(name: str, steps: Iterable[int], share: Callable[[Arm], float], setup: float = setup) -> Arm:
-        return Arm(name, Steps(steps), share, setup)
+        return Arm(name, Steps(steps), shares.by_experience(share), setup)
 
     if propose is not None and commons.stop.affords(6 * _network_work(commons.problem)):
         yield arm("network", _ask(commons, propose), shares.network, 1)
-    yield arm("relaxation", _relax(commons, hints), shares.relaxation)
+    yield arm("relaxation", _relax(commons), shares.relaxation)
     for name, runs in fresh.items():
         yield arm(name, runs, shares.fresh)
-        yield arm(f"warm {name}", Runs(commons, KINDS[name], rng.spawn(1)[0], True, general), shares.warm)
+        yield arm(f"warm {name}", runs_of(name, warm=True), shares.warm)
+    if commons.familiar and not general:
+        yield arm(f"brief {favourites[0]}", runs_of(favourites[0], False, BRIEF), shares.brief)
     if "descent" in fresh:
         yield arm("scout", scout(commons, rng.spawn(1)[0], blind=not shares.specialised), shares.scout, setup / 2)
         yield arm("dives", dives(commons, rng.spawn(1)[0]), shares.dives, 2 * setup)
@@ -117,8 +138,8 @@ def extreme(problem: Problem) -> Bits | None:
     return None
 
 
-def _relax(commons: Commons, hints: Hints) -> Iterator[int]:
-    relaxation = Relaxation(commons.problem, hints.prices)
+def _relax(commons: Commons) -> Iterator[int]:
+    relaxation = Relaxation(commons.problem, commons.remembered and commons.remembered.guide.prices)
     while commons.relaxed_error > CONVERGED:
         target = 1.3 * relaxation.iterations + 40
         while relaxation.iterations < target:
@@ -155,7 +176,7 @@ def warm_up() -> None:
     rare_core(commons.problem, commons.problem.c, x, 1, 1)
     walks = [iter(Runs(commons, kind, rng, warm=True)) for kind in KINDS.values()]
     for steps in (
-        _relax(commons, Hints()),
+        _relax(commons),
         *walks,
         dives(commons, rng),
         neighbourhoods(commons, WITH_TREE["region"], rng),

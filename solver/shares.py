@@ -1,18 +1,22 @@
 """Each searcher's share of the time, from what the solve has shown so far. A leading walk has a share of 1."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from solver.exact.proofs import TreeProof
+from solver.guide import Lessons
 from solver.schedule import Arm
 from solver.search.commons import ROUGH, Commons
-from solver.search.walks import is_general
+from solver.search.walks import POLISHER, is_general
 from solver.stop import WORK_A_SECOND
 
 BEHIND = 0.25  # what a kind of walk keeps of its share for each kind that beats it
 LEAST = 0.02  # so that a loser can come back
 WINNING = 2.0  # what a neighbourhood gains by having just improved the incumbent
+UNPAID = 0.1  # what an arm keeps of its share if it never paid on like problems
+RUSH = 1e8  # the work, at most a tenth of the solve, in which walks from remembered points come before all else
 EASY = 4e7  # the work in which most small problems get their best answer
 LARGE = 60_000  # the work of a pass over a problem that will not
 
@@ -34,7 +38,20 @@ class Shares:
     tree: TreeProof
     favourites: Sequence[str]  # the kinds of walk that the rows call for
     results: Mapping[str, list[float]]  # of each kind's runs; the same place in two lists means the same work
-    paid: Mapping[str, float]  # in earlier solves of like problems
+    earlier: Lessons  # of like problems
+
+    def by_experience(self, share: Callable[[Arm], float]) -> Callable[[Arm], float]:
+        """An arm that did not pay on like problems gets little time, until this solve has gone on longer than those."""
+        if not (self.commons.familiar and self.earlier.paid) or share in (self.network, self.relaxation, self.variety):
+            return share
+
+        def discounted(arm: Arm) -> float:
+            if arm.wins or arm.name.split()[-1] in self._leaders or not self.commons.elite:
+                return share(arm)
+            doubt = 1 - fading(self.commons.stop.work, 1.5 * self.earlier.work + 1)
+            return share(arm) * min(UNPAID + doubt + 5 * self._paid(arm), 1) * (1 - 0.9 * self._rush)
+
+        return discounted
 
     @property
     def specialised(self) -> bool:
@@ -62,10 +79,18 @@ class Shares:
         return (0.005 if self.specialised else 0.1) + (self._streak(arm) if arm.wins else arm.spent == 0) ** 4
 
     def fresh(self, arm: Arm) -> float:
-        return self._kind(arm.name) * self._standing(arm.name) * self.commons.informed
+        return self._kind(arm.name) * self._standing(arm.name) * self.commons.informed * (1 + 2 * self._paid(arm))
+
+    def brief(self, arm: Arm) -> float:
+        return (0.4 + 2 * self._paid(arm) + 2 * fading(arm.spent, 2e8)) * self.commons.informed
 
     def warm(self, arm: Arm) -> float:
         name = arm.name.removeprefix("warm ")
+        if self.commons.familiar and name in self._leaders and (self.commons.informed or self.commons.remembered):
+            rush = self._rush * fading(arm.spent - arm.spent_at_win, 1e7 + 30 * self.commons.pass_work)
+            return 0.1 + self._paid(arm) + self._streak(arm) + 30 * rush * (name == self._resumer)
+        if name == POLISHER:
+            return (0.2 + 2 * self._streak(arm)) * bool(self.commons.elite)
         if not self.commons.informed:
             return float(name == self.favourites[0] and "descent" not in self.results)  # as the scout
         share = self._kind(name)
@@ -120,6 +145,23 @@ class Shares:
         return (urge + min(self.commons.confirmations, 4) ** 2 / 4) * (1 + self._streak(arm))
 
     @property
+    def _leaders(self) -> Sequence[str]:
+        """The kinds of walk that the rows call for, and the one that polishes."""
+        polishers = [POLISHER] if POLISHER in self.results else []
+        return [*self.favourites, *polishers] if self.specialised else []
+
+    @cached_property
+    def _resumer(self) -> str:
+        """The kind of walk that goes on from the remembered points first."""
+        return POLISHER if POLISHER in self.results else self.favourites[0]
+
+    @property
+    def _rush(self) -> float:
+        """From 1 at the start of a familiar problem, soon to 0."""
+        stop = self.commons.stop
+        return self.commons.familiar * min(fading(stop.work, RUSH, 4), fading(stop.progress, 0.1, 4))
+
+    @property
     def _finishing(self) -> float:
         """Near 1 if the tree is likely to end in the time left, and in not much more than has gone by."""
         stop, left = self.commons.stop, min(self.tree.work_left, 1e30)
@@ -138,7 +180,10 @@ class Shares:
     def _streak(self, arm: Arm) -> float:
         """From 1 just after the arm has improved the incumbent, towards 0 as it goes on without doing so."""
         patience = 5e6 + 40 * self.commons.pass_work + 0.3 * arm.spent_at_win
-        return max(bool(arm.wins) * fading(arm.spent - arm.spent_at_win, patience, 1), self.paid.get(arm.name, 0) / 2)
+        return max(bool(arm.wins) * fading(arm.spent - arm.spent_at_win, patience, 1), self._paid(arm) / 2)
+
+    def _paid(self, arm: Arm) -> float:
+        return self.earlier.paid.get(arm.name, 0)
 
     def _kind(self, name: str) -> float:
         share = max(BEHIND ** sum(self._beats(rival, name) for rival in self.results), LEAST)

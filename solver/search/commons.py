@@ -2,33 +2,23 @@
 
 import math
 import threading
-from dataclasses import dataclass, replace
 
 import numpy as np
 
 from solver.check import is_feasible
-from solver.guide import Guide
+from solver.guide import Guide, Hints
 from solver.pool import Solution, Source
 from solver.presolve.reduced import Board
 from solver.problem import Bits, Floats, Problem
+from solver.search.belief import Belief
 from solver.search.crossover import crossover
+from solver.search.habits import by_prices, fitting
 from solver.stop import Stop
 
 ELITE = 8
+APART = 0.05  # the share of a point's ones that its rivals lack
+RIVALS = 4
 ROUGH = 2e-2  # the error from which the relaxation is a useful guide
-
-
-@dataclass(frozen=True, eq=False)
-class Belief:
-    """A guide, with how many variables it doubts and how many it gives some chance of being 1."""
-
-    guide: Guide
-    doubtful: int
-    support: int
-
-    @classmethod
-    def of(cls, guide: Guide, x: Floats, margin: float) -> "Belief":
-        return cls(guide, int(np.count_nonzero((x > margin) & (x < 1 - margin))), int(np.count_nonzero(x > margin)))
 
 
 class Commons:
@@ -40,6 +30,10 @@ class Commons:
         self.relaxed: Belief | None = None
         self.relaxed_error = math.inf
         self.proposed: Belief | None = None
+        self.remembered: Belief | None = None  # by the prices of earlier solves
+        self.habits: Floats | None = None
+        self.origin: Bits | None = None  # a start that is not feasible, but may be nearer to the best points than any
+        self.rivals: list[tuple[float, Bits]] = []  # the results of runs that ended far apart, cheapest first
         self.elite: list[tuple[float, Bits]] = []  # distinct and checked, cheapest first
         self.confirmations = 0  # independent runs that ended at the cost of the best point
         self.improved_at = 0  # the work done when the best point came
@@ -48,7 +42,7 @@ class Commons:
 
     @property
     def belief(self) -> Belief:
-        belief = self.relaxed if self.relaxed_error < ROUGH else self.proposed or self.relaxed
+        belief = self.relaxed if self.relaxed_error < ROUGH else self.proposed or self.remembered or self.relaxed
         if belief is None:
             c = self.problem.c
             return Belief(Guide(-c / (np.abs(c).max(initial=0) or 1.0), np.zeros(self.problem.m)), len(c), len(c))
@@ -57,8 +51,12 @@ class Commons:
     @property
     def learnt_belief(self) -> Belief | None:
         """The network's scores, which rank the variables better, with the relaxation's prices once it has any."""
-        belief = self.belief
-        return self.proposed and replace(belief, guide=Guide(self.proposed.guide.scores, belief.guide.prices))
+        return self.proposed and self.belief.with_scores(self.proposed.guide.scores)
+
+    @property
+    def familiar(self) -> bool:
+        """Whether like problems have been solved before."""
+        return self.habits is not None
 
     @property
     def informed(self) -> bool:
@@ -78,6 +76,13 @@ class Commons:
     @property
     def cost(self) -> float:
         return self.elite[0][0] if self.elite else math.inf
+
+    def take(self, hints: Hints) -> None:
+        refused = [x for x in hints.starts if not self.offer(x)]
+        self.origin = next((x for x in refused if self.problem.cost(x) < self.cost), None)
+        self.habits = hints.habits
+        if (prices := fitting(self.problem, hints.lessons.prices)) is not None and self.problem.m:
+            self.remembered = by_prices(self.problem, prices, max(map(np.count_nonzero, hints.starts), default=0))
 
     def offer(self, x: Bits, source: Source = "search") -> bool:
         """Pass `x` to the pool, keep it if it is among the best, and say whether it is feasible."""
@@ -102,9 +107,17 @@ class Commons:
             if not any(cost == other and np.array_equal(x, y) for other, y in self.elite):
                 self.elite = sorted([*self.elite, (cost, x.copy())], key=lambda member: member[0])[:ELITE]
 
+    def _keep_apart(self, x: Bits) -> None:
+        cost, least = self.problem.cost(x), max(APART * np.count_nonzero(x), 1)
+        with self._lock:
+            far = [member for member in self.rivals if np.count_nonzero(x > member[1]) >= least]
+            if len(far) == len(self.rivals) or cost < min(m[0] for m in self.rivals if not any(m is f for f in far)):
+                self.rivals = sorted([*far, (cost, x)], key=lambda member: member[0])[:RIVALS]
+
     def recombine(self, x: Bits) -> int:
         """Cross the feasible point `x` with each of the elite, and return the work done."""
         mates, child = self.elite, x
+        self._keep_apart(x)
         for _, mate in mates:
             child = crossover(self.problem, mate, child)
         if self.problem.cost(child) < self.cost:

@@ -17,7 +17,7 @@ from solver.search.arrays import Singles, Sparse, sparse, widen
 
 DENSE = 0.2  # share of non-zeros from which dense products are the faster
 BATCH = 20  # iterations between looks at the residual and at the resting variables
-WILD = 1e9  # times the mean cost; a remembered price so large is from a problem in other units
+WILD = 1e9  # times the mean cost; a remembered price so large would swamp single precision
 ZERO = np.float32(0)
 
 
@@ -112,8 +112,12 @@ class Relaxation:
         primal, dual = cost @ x, np.minimum(reduced, 0) @ self._x.upper - y @ binding
         gap = (abs(primal - dual) + np.abs(y) @ broken) / (abs(primal) + abs(dual) + 0.1)
         error = max(gap, (broken / self._row_scale).mean() * self._row_scale.mean() / 10)
-        unscaled = reduced / self._column_scale
-        return Guide(2 * self.x - 1 - 10 * unscaled / (np.abs(unscaled).mean() or 1.0), self.prices), float(error)
+        return Guide(2 * self.x - 1 + leaning(reduced / self._column_scale), self.prices), float(error)
+
+
+def leaning(reduced_costs: Floats) -> Floats:
+    """The part of each score that is due to the variable's reduced cost."""
+    return -10 * reduced_costs / (np.abs(reduced_costs).mean() or 1.0)
 
 
 def _side(start: Floats, lower: Floats, upper: Floats) -> Side:

@@ -3,50 +3,81 @@
 import math
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from solver.problem import Bits
-from solver.search.commons import Belief, Commons
+from solver.search.belief import Belief
+from solver.search.commons import Commons
 from solver.search.part import Part, restrict
 from solver.search.walks import IN_RELAXATION, KINDS, WARY, Kind, Trust, Walk, stride
 
 FIRST_RUN = 1_000_000  # work, beyond a few passes over the matrix
-FAIR_RUN, FAIR_SHARE = 4e7, 0.04  # the first run on a general problem, unless that is more of the solve
+FAIR_RUN, FAIR_SHARE = 4e7, 0.04  # the first fresh run on a general or familiar problem, and its most of the solve
 SETUP = 25  # passes over the problem that it takes to begin a run
 SCOUT_STRIDE = 500_000
 GROWTH = 4  # so that most of the time goes to the last and longest run
+RESUMED_GROWTH = 2  # from a remembered point, where a short run may already be enough
 SPREAD = 0.15  # of the settings, from run to run
 WIDE = 0.2  # the share of the variables from which a core of a general problem risks more than it saves
 OVERTIME = 0.5  # the most by which a run is prolonged to mend its last broken rows
 COLDEST = 0.9999
 HEDGE = 0.7  # on the chance of following the network, for warm runs and on general problems
+HABITUAL = 0.95  # the chance that a run's guide is bent to the remembered solutions
+POLISH_WORK, POLISH_TIME = 0.25, 0.1  # as shares of a run's length, and of the time of a run that ends with the solve
+POLISH_FROM = 0.7  # the point of the polisher's schedule
 SUREST = 6  # logit
 REHEAT = (0.2, 0.7)  # the range of points of the schedule at which a run from the incumbent begins
 
 
+class Leg(NamedTuple):
+    """One walk of a run."""
+
+    kind: Kind
+    start: Bits | None  # None for the guide's likeliest point
+    first: float  # the point of its schedule at which it begins
+    length: float
+    last: bool
+    end: float  # the progress of the solve by which it must be over
+
+
 class Runs:
-    """Runs of one kind of walk, from the guide or (if `warm`) from the incumbent.
+    """Runs of one kind of walk, from the guide or (if `warm`) from the incumbent. A `polisher` ends each of them.
 
     On a `general` problem, which no kind is made for, short runs and narrow cores mostly find nothing.
     """
 
     def __init__(
-        self, commons: Commons, kind: Kind, rng: np.random.Generator, warm: bool, general: bool = False
+        self,
+        commons: Commons,
+        kind: Kind,
+        rng: np.random.Generator,
+        warm: bool,
+        general: bool = False,
+        polisher: Kind | None = None,
     ) -> None:
         self._commons, self._kind, self._rng, self._warm, self._general = commons, kind, rng, warm, general
+        self._polisher = polisher
+        self._brief = commons.familiar and kind.longest < math.inf
+        self._resuming = warm and commons.familiar
         self._width = 1.0  # of the cores; it grows while runs find nothing feasible
         self._overtime = False  # whether the last run needed it
         self.results: list[float] = []  # the best cost after each run, to compare kinds at equal work
 
+    @property
+    def _informed(self) -> bool:
+        return self._commons.informed or (self._resuming and self._commons.remembered is not None)
+
     def __iter__(self) -> Iterator[int]:
         commons, stop = self._commons, self._commons.stop
         length = float(FIRST_RUN + 10 * commons.pass_work)
-        if self._general and not self._warm:
+        if (self._general or commons.familiar) and not self._warm:
             length = max(length, FAIR_RUN / max(stop.share_of(FAIR_RUN) / FAIR_SHARE, 1))
+        growth = RESUMED_GROWTH if self._resuming or self._brief else GROWTH
         foreseen = stop.share_of(length + SETUP * commons.pass_work)  # the share of the solve that the next run takes
         while commons.stop.affords(2 * SETUP * commons.pass_work):
-            began, informed = stop.progress, commons.informed
+            began, informed = stop.progress, self._informed
             last = informed and length < self._kind.longest and foreseen > 0.3 * (1 - began)
             cost = yield from self._run(length, last)
             if informed:
@@ -54,61 +85,82 @@ class Runs:
                 self._width = min(max(widening * self._width, 1.0), 1e6)
                 self.results.append(min([cost, *self.results[-1:]]))
                 if length < self._kind.longest:
-                    length, foreseen = GROWTH * length, GROWTH * (stop.progress - began)
+                    length, foreseen = growth * length, growth * (stop.progress - began)
 
     def _run(self, length: float, last: bool) -> Generator[int, None, float]:
         """One run, which is stretched to end with the solve if it is the `last`, and squeezed if it would not."""
         commons, stop = self._commons, self._commons.stop
-        warm, informed, known = self._warm and commons.incumbent is not None, commons.informed, commons.cost
-        belief, trust = self._choose_guide(warm)
-        part, walk = self._begin(belief, trust, warm, length)
-        yield SETUP * commons.pass_work // 3
-        if walk is None:
-            return math.inf
-        first = self._rng.uniform(*REHEAT) if warm else trust.head_start
-        began, end = stop.progress, 0.997 - stop.share_of(5 * commons.pass_work)
-        reached = 1.0  # the share of its length at which the run was last found stranded
-
-        def progress(done: int) -> float:
-            nonlocal reached
-            timed = (stop.progress - began) / (end - began) if end > began else 0.0
-            share = max(0.0 if last and end > began else done / length, timed / (0.9 if self._overtime else 1))
-            if informed != commons.informed or timed >= 1 or share >= 1 + OVERTIME:
-                return 1.0
-            if share >= 1 and walk.stranded:
-                reached = share
-                return COLDEST
-            return first + (1 - first) * share
-
-        x = yield from follow(commons, walk, part.whole, part.problem.offset, progress, stride(length))
-        self._overtime = reached > 1.03
+        start, known = self._choose_start(), commons.cost
+        belief, trust = self._choose_guide(start is not None)
+        first = trust.head_start if start is None else self._rng.uniform(*REHEAT)
+        leg = Leg(self._kind, start, first, length, last, 0.997 - stop.share_of(5 * commons.pass_work))
+        reserve = POLISH_TIME * (leg.end - stop.progress) if self._polisher else 0.0
+        x = yield from self._walk(leg._replace(end=leg.end - reserve), belief, trust)
         if x is None:
             return math.inf
+        if self._polisher:
+            leg = leg._replace(kind=self._polisher, start=x, first=POLISH_FROM, length=POLISH_WORK * length)
+            polished = yield from self._walk(leg, belief, IN_RELAXATION)
+            x = x if polished is None else polished
         cost = commons.problem.cost(x)
-        if not warm and cost == known == commons.cost:
+        if start is None and cost == known == commons.cost:
             commons.confirmations += 1
         yield commons.recombine(x) + commons.pass_work
         return cost
 
+    def _walk(self, leg: Leg, belief: Belief, trust: Trust) -> Generator[int, None, Bits | None]:
+        commons, stop, informed = self._commons, self._commons.stop, self._informed
+        part, walk = self._begin(leg, belief, trust)
+        yield SETUP * commons.pass_work // 3
+        if walk is None:
+            return None
+        began, end = stop.progress, leg.end
+        reached = 1.0  # the share of its length at which the walk was last found stranded
+
+        def progress(done: int) -> float:
+            nonlocal reached
+            timed = (stop.progress - began) / (end - began) if end > began else 0.0
+            share = max(0.0 if leg.last and end > began else done / leg.length, timed / (0.9 if self._overtime else 1))
+            if informed != self._informed or timed >= 1 or share >= 1 + OVERTIME:
+                return 1.0
+            if share >= 1 and walk.stranded:
+                reached = share
+                return COLDEST
+            return leg.first + (1 - leg.first) * share
+
+        x = yield from follow(commons, walk, part.whole, part.problem.offset, progress, stride(leg.length))
+        self._overtime = reached > 1.03 if leg.kind is self._kind else self._overtime
+        return x
+
+    def _choose_start(self) -> Bits | None:
+        """The first warm runs, and ever fewer of the others, mend a start that is cheaper than the incumbent."""
+        commons = self._commons
+        if not self._warm:
+            return None
+        mending = commons.origin is not None and self._rng.random() * len(self.results) < 1
+        return commons.origin if mending else commons.incumbent
+
     def _choose_guide(self, warm: bool) -> tuple[Belief, Trust]:
-        belief, trust, learnt = self._commons.belief, IN_RELAXATION, self._commons.learnt_belief
+        commons = self._commons
+        belief, trust, learnt = commons.belief, IN_RELAXATION, commons.learnt_belief
         if learnt and self._rng.random() < self._kind.trust.chance * (HEDGE if self._general or warm else 1):
             belief, trust = learnt, self._kind.trust
+        if commons.habits is not None and self._rng.random() < (HEDGE if self._general else HABITUAL):
+            belief = belief.with_scores(belief.guide.scores + self._kind.habit * commons.habits)
         return belief, WARY if self._general else trust
 
-    def _begin(self, belief: Belief, trust: Trust, warm: bool, length: float) -> tuple[Part, Walk | None]:
-        commons, rng = self._commons, self._rng
-        problem, incumbent = commons.problem, commons.incumbent
+    def _begin(self, leg: Leg, belief: Belief, trust: Trust) -> tuple[Part, Walk | None]:
+        problem, rng = self._commons.problem, self._rng
         scores = belief.guide.scores * rng.lognormal(0, 0.2, problem.n) + 1e-6 * rng.normal(size=problem.n)
-        x: Bits = incumbent if warm and incumbent is not None else (scores > 0).astype(np.int8)
-        width = self._width * trust.width * (length / 2e7) ** 0.06
-        free = self._kind.core(problem, belief, scores, x, width * rng.lognormal(0, SPREAD))
+        x: Bits = (scores > 0).astype(np.int8) if leg.start is None else leg.start
+        width = self._width * trust.width * (leg.length / 2e7) ** 0.06
+        free = leg.kind.core(problem, belief, scores, x, width * rng.lognormal(0, SPREAD))
         free |= self._general and np.count_nonzero(free) > WIDE * problem.n
         part = restrict(problem, x, free)
         if not (part.possible and part.problem.n):
             return part, None
         field = trust.field * np.clip(belief.guide.scores[free], -SUREST, SUREST)
-        return part, self._kind.begin(part.problem, belief.guide.prices[part.rows], x[free], rng, SPREAD, field)
+        return part, leg.kind.begin(part.problem, belief.guide.prices[part.rows], x[free], rng, SPREAD, field)
 
 
 def scout(commons: Commons, rng: np.random.Generator, blind: bool) -> Iterator[int]:

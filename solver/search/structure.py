@@ -13,11 +13,13 @@ Mask = NDArray[np.bool_]
 
 DENSE = 0.15  # the share of non-zeros from which rows are treated as full
 NEARLY_ALL = 0.95
+LAX = 0.2  # the most of its range that a row cuts off, if it forbids only the near copies of one point
 
 
 @dataclass(frozen=True)
 class Shape:
     density: float
+    pairs: float  # of variables that share an at-most-one row
     dense: bool  # and with more than one value, so that it is no set system
     one_signed: bool
     weighted: bool  # the costs take more than a few values
@@ -34,22 +36,37 @@ def shape_of(problem: Problem) -> Shape:
     clique, needed = clique_rows(problem)
     lengths = np.diff(A.indptr)
     covering = ~np.isfinite(problem.upper if least >= 0 else problem.lower) & (least * most >= 0)
+    lax = _lax_rows(sparse(A), problem.lower, problem.upper) & ~clique
+    lengths = np.where(lax & (10 * lax.sum() <= problem.m), 0, lengths)  # a few such rows give a problem no shape
+    entries = lengths.sum()
     chosen = np.bincount(A[needed].indices, minlength=problem.n) if needed.any() else np.zeros(problem.n)
     return Shape(
         density,
+        pairs=float(np.square(lengths[clique], dtype=np.float64).sum()),
         dense=density > DENSE and least != most,
         one_signed=least * most >= 0,
         weighted=len(np.unique(problem.c[:1000])) > 3,
-        cliques_only=lengths[clique].sum() >= NEARLY_ALL * A.nnz,
+        cliques_only=lengths[clique].sum() >= NEARLY_ALL * entries,
         choices=bool(needed.any()),
-        covers_only=lengths[covering].sum() >= NEARLY_ALL * A.nnz,
-        assignment=(chosen == 1).mean() >= NEARLY_ALL and A.nnz < 6 * problem.n and np.array_equal(clique, needed),
+        covers_only=lengths[covering].sum() >= NEARLY_ALL * entries,
+        assignment=(chosen == 1).mean() >= NEARLY_ALL and entries < 6 * problem.n and np.array_equal(clique, needed),
     )
 
 
 def clique_rows(problem: Problem) -> tuple[Mask, Mask]:
     """The rows that say "at most one of these" and no more, or "exactly one"; and those that say the latter."""
     return _clique_rows(sparse(problem.A), problem.lower, problem.upper)
+
+
+@kernel
+def _lax_rows(rows: Sparse, lower: Floats, upper: Floats) -> Mask:
+    lax = np.zeros(len(lower), np.bool_)
+    for i in range(len(lower)):
+        least = most = 0.0
+        for k in range(np.uint32(rows.start[i]), np.uint32(rows.start[i + 1])):
+            least, most = least + min(rows.value[k], 0.0), most + max(rows.value[k], 0.0)
+        lax[i] = max(most - upper[i], 0.0) + max(lower[i] - least, 0.0) < LAX * (most - least)
+    return lax
 
 
 @kernel

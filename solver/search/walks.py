@@ -9,7 +9,8 @@ import numpy as np
 from solver.guide import Guide
 from solver.problem import Bits, Floats, Problem
 from solver.search.arrays import Record
-from solver.search.commons import Belief
+from solver.search.belief import Belief
+from solver.search.chains import Chains, ChainSettings
 from solver.search.cores import lowest, rare_core
 from solver.search.dense import Anneal, AnnealSettings, SwapTabu, TabuSettings
 from solver.search.ejection import Ejection, EjectionSettings
@@ -19,6 +20,7 @@ from solver.search.weighting import Weighting, WeightingSettings
 
 FEW_ROWS = 64  # up to here, judging every swap of a core pays
 LARGEST_TABLE = 4_000_000  # entries of a dense core
+MOST_PAIRS = 2e7  # of rivals, which chains need a list of
 STEPS = 60  # of a schedule, at the least
 LONGEST_STRIDE = 1_000_000
 
@@ -60,6 +62,7 @@ class Kind:
     settings: Any
     core: Core  # of the problem, the belief, its scores with some noise, the start, and a factor on the size
     trust: Trust = IN_NETWORK
+    habit: float = 0.4  # the weight in its scores of what the remembered solutions did
     longest: float = np.inf  # the work after which a new core is worth more than going on
     widening: float = 6.0  # of the next core, after a run that finds nothing
     widest: float = np.inf  # the most variables on which one move still takes only milliseconds
@@ -119,8 +122,10 @@ FIRM = SoftSettings(
     hot=0.77, cold=0.075, weight=3.0, rise=0.0065, stiffen=0.027, first_fall=0.24, last_fall=0.0008, trust=1.0
 )
 KINDS = {
-    "swap": Kind(SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), SELDOM, longest=4e7, widening=1.3, widest=1000),
-    "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.3, most=100_000), widening=1.3),
+    "swap": Kind(
+        SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), SELDOM, 0.2, longest=4e7, widening=1.3, widest=1000
+    ),
+    "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.3, most=100_000), habit=0.2, widening=1.3),
     "descent": Kind(Weighting, WeightingSettings(pace=0.05, rows=8, scan=50, patient=True), promising(4)),
     "weighting": Kind(Weighting, WeightingSettings(), promising(2.5)),
     "stiff": Kind(Soft, SoftSettings(), promising(5), IN_NETWORK._replace(head_start=0.48)),
@@ -128,8 +133,10 @@ KINDS = {
     "cool": Kind(Soft, COOL, promising(30)),
     "plain": Kind(Soft, SoftSettings(trust=1.0), promising(5)),
     "firm": Kind(Soft, FIRM, promising(5)),
-    "ejection": Kind(Ejection, EjectionSettings(), promising(3), SELDOM),
+    "ejection": Kind(Ejection, EjectionSettings(), promising(3), SELDOM, habit=0.1, widening=2.0),
+    "chains": Kind(Chains, ChainSettings(), promising(6)),
 }
+POLISHER = "chains"
 GENERAL = ("descent", "weighting", "plain", "firm")
 
 
@@ -155,4 +162,5 @@ def kinds_for(problem: Problem) -> tuple[tuple[str, ...], tuple[str, ...]]:
         favourites = ("ejection",)
     elif shape.choices:
         favourites = (*GENERAL, "cool", "ejection")
-    return favourites, tuple(name for name in GENERAL if name not in favourites)
+    polishers = (POLISHER,) if shape.cliques_only and not shape.choices and shape.pairs <= MOST_PAIRS else ()
+    return favourites, (*(name for name in GENERAL if name not in favourites), *polishers)
