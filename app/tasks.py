@@ -102,8 +102,8 @@ def solve(
                     restore(found.pool, saved)
                 stack.enter_context(_reporting(so_far, stop, lambda: session.report(outcome(so_far[-1]))))
 
-        network = checkpoint.network if checkpoint else None
-        answer = pipeline.answer(request.problem, request.options, network, bank, stop, threads, watch)
+        network, tactics = (checkpoint.network, checkpoint.tactics) if checkpoint else (None, None)
+        answer = pipeline.answer(request.problem, request.options, network, bank, stop, threads, watch, tactics)
     if request.problem.n * len(answer.pool.solutions) > LONG_REPLY_VALUES:
         session.report(None)  # writing may outlast the deadline, so the last report is not to be sent in its place
     return outcome(answer, answer.fragment() if request.memory == "on" else None)

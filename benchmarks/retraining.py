@@ -5,32 +5,29 @@ With --shuffled it retrains in process on labels whose variables are shuffled, w
 
 import json
 import time
-from typing import Any
+from statistics import geometric_mean
 
 import httpx
 import numpy as np
 import typer
 
-from app.parsing import problem_to_json
-from benchmarks.scoring import gap, table, typical
+from benchmarks.running import ask
+from benchmarks.scoring import gap, speed_up, table, trace_of, typical
 from benchmarks.server import running_server
+from benchmarks.unseen import routing
 from model.checkpoint import shipped
+from model.families import Family
 from model.families.rows import random_edges, rows_of, stacked
 from model.training.labels import label
 from model.training.retrain import retrain
 from solver.problem import Bits, Problem
 from solver.stop import Stop
 
-REQUESTS, NEW = 200, 30
-NAMESPACES = {"shipped": "untouched", "retrained": "tuned"}
-MEASURES: dict[str, dict[str, Any]] = {
-    "one draw": {"method": "sample"},
-    "10M of work": {"work_limit": 10_000_000, "time_limit": 10},
-    "100M of work": {"work_limit": 100_000_000, "time_limit": 10},
-}
+REQUESTS, NEW = 200, 20
+NAMESPACES = "tuned", "untouched", "untouched"
 
 
-def quadratic(rng: np.random.Generator, nodes: int = 300, degree: float = 6) -> Problem:
+def quadratic(rng: np.random.Generator, nodes: int = 2000, degree: float = 6) -> Problem:
     """A sparse quadratic objective, made linear with a variable for each product."""
     edges = random_edges(rng, nodes, degree)
     n, weights = nodes + len(edges), rng.integers(1, 101, len(edges)) * rng.choice([-1, 1], len(edges))
@@ -43,34 +40,24 @@ def quadratic(rng: np.random.Generator, nodes: int = 300, degree: float = 6) -> 
     )
 
 
-def post(client: httpx.Client, route: str, **body: Any) -> Any:
-    return client.post(route, json=body).raise_for_status().json()
+FAMILIES: dict[str, Family] = {"quadratic": quadratic, "routing": lambda rng: routing(rng, 30, 40)}
 
 
 def through_the_service(problems: list[Problem], new: list[Problem], time_limit: float) -> None:
     with running_server() as url, httpx.Client(base_url=url, timeout=60) as client:
         for problem in problems:
-            post(client, "/solve", **problem_to_json(problem), namespace=NAMESPACES["retrained"], time_limit=0.05)
-        job = post(client, "/retrain", namespace=NAMESPACES["retrained"], time_limit=time_limit, seed=0)
+            ask(client, problem, memory="on", namespace="tuned", time_limit=0.05)
+        job = client.post("/retrain", json={"namespace": "tuned", "time_limit": time_limit, "seed": 0}).json()
         while not (job := client.get(f"/jobs/{job['id']}").json())["ended_at"]:
             time.sleep(1)
         print(job["state"], json.dumps(job["result"]), end="\n\n")
-
-        values = [
-            {
-                (name, measure): post(client, "/solve", **body, **options, namespace=namespace)["objective"]
-                for name, namespace in NAMESPACES.items()
-                for measure, options in MEASURES.items()
-            }
-            for body in ({**problem_to_json(p), "memory": "off", "seed": seed} for seed, p in enumerate(new))
-        ]
-    bests = [max(value for value in line.values() if value is not None) for line in values]
-
-    def cell(name: str, measure: str) -> str:
-        return f"{typical(gap(line[name, measure], best) for line, best in zip(values, bests, strict=True)):.3%}"
-
-    print(f"Typical gap on {len(new)} new problems, memory off\n")
-    print(table(["Checkpoint", *MEASURES], ([name, *(cell(name, m) for m in MEASURES)] for name in NAMESPACES)))
+        traces = [[trace_of(ask(client, problem, namespace=name)[0]) for name in NAMESPACES] for problem in new]
+    gains = [geometric_mean(speed_up(line[k], line[1]) for line in traces) for k in (0, 2)]
+    finals = [[trace[-1][1] if trace else None for trace in line] for line in traces]
+    bests = [min((cost for cost in line if cost is not None), default=None) for line in finals]
+    gaps = [typical(gap(line[k], best) for line, best in zip(finals, bests, strict=True)) for k in (0, 1)]
+    header = ["Retrained over shipped", "Shipped over shipped", "Typical gap, retrained", "Typical gap, shipped"]
+    print(table(header, [[*(f"{gain:.2f}" for gain in gains), *(f"{each:.3%}" for each in gaps)]]))
 
 
 def on_shuffled_labels(problems: list[Problem], time_limit: float, rng: np.random.Generator) -> None:
@@ -82,9 +69,9 @@ def on_shuffled_labels(problems: list[Problem], time_limit: float, rng: np.rando
     print(result and json.dumps(result.report()))
 
 
-def main(time_limit: float = 240, shuffled: bool = False, seed: int = 0) -> None:
+def main(family: str = "quadratic", time_limit: float = 240, shuffled: bool = False, seed: int = 0) -> None:
     rng = np.random.default_rng(seed)
-    problems = [quadratic(rng) for _ in range(REQUESTS + NEW)]
+    problems = [FAMILIES[family](rng) for _ in range(REQUESTS + NEW)]
     if shuffled:
         on_shuffled_labels(problems[:REQUESTS], time_limit, rng)
     else:

@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from model.fragment import Fragment
-from model.signature import Signature, Tags
-from solver.kernel import kernel
+from model.signature import Signature, Singles, Tags
+from solver.kernel import fast, kernel
 from solver.problem import Bits, Floats, Indices, Problem
 from solver.search.arrays import Sparse, sparse
+
+HABIT_PRIOR = 0.3  # solutions imagined on each side, so that no habit is certain
 
 
 class Aligner:
@@ -38,13 +40,30 @@ def judge(problem: Problem, votes: Bits, sure: Sequence[bool]) -> tuple[Floats, 
     Those that are `sure` to hold are not looked at, and the others share one pass over the matrix.
     """
     chosen, unsure = (votes > 0).view(np.int8), ~np.array(sure)
-    broken, excess = np.zeros((2, len(votes)))
+    costs, broken, excess = np.zeros((3, len(votes)))
+    _add_costs(problem.costs, chosen, costs)
     if unsure.any() and problem.A.nnz + problem.m:
         points = np.ascontiguousarray(chosen[unsure].T)
         lower, upper = problem.lower - problem.tolerance, problem.upper + problem.tolerance
         broken[unsure], excess[unsure] = _violations(sparse(problem.A), lower, upper, points)
     entry = np.abs(problem.A.data[:: 1 + problem.A.nnz // 1000]).mean() if problem.A.nnz else 1.0
-    return _costs(problem.costs, chosen), broken / max(problem.m, 1), np.minimum(excess, 1e6 * entry) / entry
+    return costs, broken / max(problem.m, 1), np.minimum(excess, 1e6 * entry) / entry
+
+
+def habits_of(votes: Bits, weights: Floats | Singles) -> Floats:
+    """For each variable, the log-odds of 1 in the weighted solutions. It is 0 for a variable that none of them had."""
+    ones, zeros = _tally(votes, weights.astype(np.float64)) + HABIT_PRIOR
+    return np.log(ones / zeros)  # type: ignore[no-any-return]
+
+
+@kernel
+def _tally(votes: Bits, weights: Floats) -> Floats:
+    tally = np.zeros((2, votes.shape[1]))
+    for k in range(len(votes)):
+        for j in range(votes.shape[1]):
+            tally[0, j] += weights[k] * (votes[k, j] > 0)
+            tally[1, j] += weights[k] * (votes[k, j] < 0)
+    return tally
 
 
 @kernel
@@ -76,13 +95,13 @@ def _by_name(table: Indices, now: Tags, then: Tags, signed: Bits) -> tuple[Bits,
     return votes, common
 
 
-@kernel
-def _costs(c: Floats, points: Bits) -> Floats:
-    costs = np.zeros(len(points))
-    for j in range(len(c)):
-        for k in range(len(points)):
-            costs[k] += c[j] * points[k, j]
-    return costs
+@fast
+def _add_costs(c: Floats, points: Bits, costs: Floats) -> None:
+    for k in range(len(points)):
+        cost = 0.0
+        for j in range(len(c)):
+            cost += c[j] * points[k, j]
+        costs[k] = cost
 
 
 @kernel
@@ -96,12 +115,12 @@ def _violations(rows: Sparse, lower: Floats, upper: Floats, points: Bits) -> tup
     for i in range(len(lower)):
         common, varied = 0.0, False
         for entry in range(np.uint32(rows.start[i]), np.uint32(rows.start[i + 1])):
-            j, a = np.uint32(rows.indices[entry]), rows.value[entry]
-            common += a * (ones[j] == count)
-            if 0 < ones[j] < count:
+            at, a = np.uint32(rows.indices[entry]), rows.value[entry]
+            common += a * (ones[at] == count)
+            if 0 < ones[at] < count:
                 varied = True
                 for k in range(count):
-                    activity[k] += a * points[j, k]
+                    activity[k] += a * points[at, k]
         if varied or not lower[i] <= common <= upper[i]:
             for k in range(count):
                 value, activity[k] = activity[k] + common, 0.0

@@ -1,6 +1,6 @@
 """The outcome of a request."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -26,11 +26,12 @@ class Answer:
     signature: Signature | None = None  # if it is known already
 
     @classmethod
-    def after(cls, recalled: Recalled | None, pool: Pool) -> "Answer":
-        """An answer that so far knows only what the memory said."""
+    def after(cls, recalled: Recalled | None, pool: Pool, tactics: Lessons) -> "Answer":
+        """An answer that so far knows only what the memory and the checkpoint said."""
         if recalled is None:
-            return cls(pool)
+            return cls(pool, lessons=tactics)
         read, repeat, lessons = recalled.slots_read, bool(recalled.repeats), recalled.lessons(pool.problem.m)
+        lessons = lessons if lessons.paid else replace(tactics, prices=lessons.prices)
         return cls(pool, slots_read=read, repeat=repeat, lessons=lessons, signature=recalled.signature)
 
     def fragment(self) -> Fragment:

@@ -1,7 +1,7 @@
 """Trained weights, with the recipe that made them. Torch is imported only to run them."""
 
 import pkgutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from model.bank import Core
 from model.network import Network
 from model.packing import Arrays, pack, unpack
+from solver.guide import Lessons
 
 if TYPE_CHECKING:
     from torch import nn
@@ -32,6 +33,9 @@ class Checkpoint:
     core: Core
     weights: Arrays  # under "network." and "controller."
     recipe: dict[str, Any]  # how it was trained, the seed included
+    tactics: Lessons = field(
+        default_factory=Lessons
+    )  # the searchers that paid on the problems that it was retrained on
 
     @classmethod
     def of(cls, core: Core, modules: "nn.ModuleDict", recipe: dict[str, Any]) -> "Checkpoint":
@@ -40,10 +44,11 @@ class Checkpoint:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Checkpoint":
         weights, fields = unpack(data)
-        return cls(weights=weights, **fields)
+        return cls(fields["core"], weights, fields["recipe"], Lessons(**fields.get("tactics", {})))
 
     def to_bytes(self) -> bytes:
-        return pack(self.weights, {"core": self.core, "recipe": self.recipe})
+        tactics = {"tactics": {"paid": self.tactics.paid, "work": self.tactics.work}} if self.tactics.paid else {}
+        return pack(self.weights, {"core": self.core, "recipe": self.recipe} | tactics)
 
     @cached_property
     def id(self) -> str:

@@ -12,7 +12,7 @@ from model.packing import pack, unpack
 from model.signature import Signature, Singles
 from solver.problem import Bits
 
-KEPT_SOLUTIONS = 4
+KEPT_SOLUTIONS = 6
 NOTHING: Singles = np.zeros(0, np.float32)
 
 

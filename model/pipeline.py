@@ -19,12 +19,15 @@ from solver.guide import Guide, Hints, Lessons
 from solver.options import Options
 from solver.pool import Pool
 from solver.presolve import presolve
+from solver.presolve.groundwork import Groundworks
 from solver.presolve.reduced import Board
 from solver.problem import BadInput, Problem
 from solver.stop import Stop
 
 DRAWS = 4  # of the network's, for the search to start from
 SLOW_PRESOLVE = 500_000  # non-zeros, from which a first answer should not wait for it
+
+GROUNDWORKS = Groundworks()  # of this process
 
 
 def answer(
@@ -35,10 +38,12 @@ def answer(
     stop: Stop,
     threads: int = 1,
     watch: Callable[[Answer], None] = lambda found: None,
+    tactics: Lessons | None = None,
 ) -> Answer:
     """Solve, with no bank if memory is off.
 
     `watch` is handed the answer so far, first while it is empty and then whenever more than its pool has changed.
+    `tactics` are the checkpoint's, which serve where the memory has none.
     """
     pool = Pool(problem, options, stop)
     watch(Answer(pool))
@@ -46,7 +51,7 @@ def answer(
         return _explained(skipped, stop)
 
     recalled = recall(problem, bank) if bank else None
-    found = Answer.after(recalled, pool)
+    found = Answer.after(recalled, pool, tactics or Lessons())
     watch(found)
     network = None if options.model == "none" else network
     proposal = network.propose(problem, recalled, stop) if network and _reads_as_sent(options) else None
@@ -92,7 +97,8 @@ def _search(
     problem, options, known = found.pool.problem, found.pool.options, found.lessons
     if problem.A.nnz > SLOW_PRESOLVE and found.pool.best is None and (first := portfolio.extreme(problem)) is not None:
         found.pool.offer(first, "search")
-    reduced = presolve(problem, options, stop)
+    constraints = recalled and recalled.known_constraints
+    reduced = presolve(problem, options, stop, GROUNDWORKS.of(constraints, problem, stop) if constraints else None)
     board = Board(reduced, found.pool)
     if found.pool.settled:
         return known
@@ -107,7 +113,7 @@ def _search(
         rng = np.random.default_rng(options.seed)
         return Guide(scores, prices, tuple(draw(scores, options.temperature, rng) for _ in range(DRAWS)))
 
-    hints = recalled.hints(reduced, known) if recalled else Hints()
+    hints = recalled.hints(reduced, known) if recalled else Hints(lessons=known)
     if options.start is not None:
         hints = replace(hints, starts=[reduced.project(options.start), *hints.starts])
     learnt = portfolio.run(board, propose if guidance else None, hints, stop, threads)
@@ -129,4 +135,7 @@ def warm_up() -> None:
     rng = np.random.default_rng(0)
     for problem in families.dense(rng, 8, 3), families.independent_set(rng, 40, 3):
         answer(problem, Options(method="sample"), shipped("graph").network, Bank(), Stop(np.inf))
+    edits, bank = families.SERIES["edits"](lambda rng: families.auction(rng, 200, 40), rng), Bank()
+    for _ in range(2):
+        bank = bank.seen(answer(edits.send(None), Options(), None, bank, Stop(np.inf, work_limit=10**5)).fragment())
     answer(families.paper(rng, 3, 1), Options(method="sample"), shipped("paper").network, Bank("paper"), Stop(np.inf))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from model.alignment import Aligner, judge
+from model.alignment import Aligner, habits_of, judge
 from model.bank import Bank
 from model.fragment import Fragment
 from model.signature import Signature, Singles, cosines
@@ -15,9 +15,8 @@ from solver.problem import Bits, Floats, Problem
 
 SHORTLIST = 12  # the fragments that are aligned and judged
 JUDGED_ENTRIES = 20_000_000  # for all of them, so that a huge problem reads fewer
-READ = 6  # of their solutions, the best, which the network's reader weighs
-STARTS = 4  # and which the search is given
-HABIT_PRIOR = 0.3  # solutions imagined on each side, so that no habit is certain
+READ = 6  # of their solutions, the best, which the search and the network's reader are given
+NEAR = 1e-3  # the distance of two sketches below which their solutions weigh the same in the habits
 FACTS = 9  # the columns of `Recalled.facts`
 
 
@@ -31,7 +30,8 @@ class Recalled:
     votes: Bits  # per variable 1 or -1 for its remembered value, or 0 if the variable is new
     holds: list[bool]  # whether the solution seems feasible now
     facts: Singles  # what the reader is told about the solution
-    all_votes: Bits | None = None  # of every solution that was judged, the closest fragment's best first
+    latest: Bits | None = None  # the closest fragment's best solution
+    habits: Floats | None = None  # for each variable, the log-odds of 1 in all the solutions judged
 
     @property
     def slots_read(self) -> int:
@@ -41,6 +41,12 @@ class Recalled:
     @property
     def repeats(self) -> list[Fragment]:
         return [f for f in self.read if f.signature.digest == self.signature.digest]
+
+    @property
+    def known_constraints(self) -> str | None:
+        """The digest of the constraints, if they have been seen before."""
+        digest = self.signature.constraints
+        return digest if any(f.signature.constraints == digest for f in self.read) else None
 
     @property
     def solutions(self) -> Bits:
@@ -78,12 +84,9 @@ class Recalled:
         """All that the search is told. The closest fragment's best leads the starts, whether it holds or not."""
         if lessons.prices is not None:
             lessons = replace(lessons, prices=reduced.project_prices(lessons.prices))
-        if self.all_votes is None:
+        if self.latest is None or self.habits is None:
             return Hints(lessons=lessons)
-        votes = self.all_votes[:, reduced.kept]
-        ones, zeros = np.count_nonzero(votes > 0, axis=0), np.count_nonzero(votes < 0, axis=0)
-        starts = [(votes[0] > 0).view(np.int8), *map(reduced.project, self.solutions[:STARTS])]
-        return Hints(starts, np.log((ones + HABIT_PRIOR) / (zeros + HABIT_PRIOR)), lessons)
+        return Hints([reduced.project(x) for x in (self.latest, *self.solutions)], self.habits[reduced.kept], lessons)
 
 
 def shortlist(bank: Bank, signature: Signature) -> tuple[list[Fragment], Singles, Floats]:
@@ -108,7 +111,7 @@ def recall(problem: Problem, bank: Bank, signature: Signature | None = None) -> 
     same_constraints = np.array([f.signature.constraints == signature.constraints for f in read])
     in_place = np.array([np.array_equal(f.signature.tags, signature.tags) for f in read])
     costs, broken, violation = judge(problem, votes, (same_constraints & in_place)[owners])
-    order = np.lexsort((costs, violation))[:READ]
+    order = np.unique(violation + 1j * costs, return_index=True)[1][:READ]  # by violation and then cost, each once
     shortfall = (costs - costs[order[0]]) / (np.maximum(abs(costs), abs(costs[order[0]])) + 1e-300)
     facts = [
         *(-np.log(1.001 - alike[owners].T) / 4),
@@ -121,4 +124,6 @@ def recall(problem: Problem, bank: Bank, signature: Signature | None = None) -> 
         np.arcsinh(200 * shortfall) / 4,
     ]
     holds, facts_read = (broken[order] == 0).tolist(), np.array(facts, np.float32).T[order]
-    return Recalled(bank, signature, read, votes[order], holds, facts_read, votes)
+    distances = np.maximum(1 - alike.mean(axis=1), 0) + NEAR
+    latest, habits = (votes[0] > 0).view(np.int8), habits_of(votes, (distances.min() / distances)[owners])
+    return Recalled(bank, signature, read, votes[order], holds, facts_read, latest, habits)

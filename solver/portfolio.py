@@ -101,8 +101,8 @@ def _arms(
     for name, runs in fresh.items():
         yield arm(name, runs, shares.fresh)
         yield arm(f"warm {name}", runs_of(name, warm=True), shares.warm)
-    if commons.familiar and not general:
-        yield arm(f"brief {favourites[0]}", runs_of(favourites[0], False, BRIEF), shares.brief)
+    for name in favourites if commons.familiar and not general else ():
+        yield arm(f"brief {name}", runs_of(name, False, BRIEF), shares.brief)
     if "descent" in fresh:
         yield arm("scout", scout(commons, rng.spawn(1)[0], blind=not shares.specialised), shares.scout, setup / 2)
         yield arm("dives", dives(commons, rng.spawn(1)[0]), shares.dives, 2 * setup)
@@ -139,7 +139,7 @@ def extreme(problem: Problem) -> Bits | None:
 
 
 def _relax(commons: Commons) -> Iterator[int]:
-    relaxation = Relaxation(commons.problem, commons.remembered and commons.remembered.guide.prices)
+    relaxation = Relaxation(commons.problem, commons.remembered.guide.prices if commons.remembered else None)
     while commons.relaxed_error > CONVERGED:
         target = 1.3 * relaxation.iterations + 40
         while relaxation.iterations < target:

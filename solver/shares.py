@@ -42,16 +42,18 @@ class Shares:
 
     def by_experience(self, share: Callable[[Arm], float]) -> Callable[[Arm], float]:
         """An arm that did not pay on like problems gets little time, until this solve has gone on longer than those."""
-        if not (self.commons.familiar and self.earlier.paid) or share in (self.network, self.relaxation, self.variety):
+        if not self.earlier.paid or share in (self.network, self.relaxation, self.variety):
             return share
 
-        def discounted(arm: Arm) -> float:
-            if arm.wins or arm.name.split()[-1] in self._leaders or not self.commons.elite:
+        def weighted(arm: Arm) -> float:
+            if not (self.commons.elite and (self.commons.informed or self.commons.remembered)):
                 return share(arm)
             doubt = 1 - fading(self.commons.stop.work, 1.5 * self.earlier.work + 1)
-            return share(arm) * min(UNPAID + doubt + 5 * self._paid(arm), 1) * (1 - 0.9 * self._rush)
+            leading = arm.name.split()[-1] in self._leaders
+            kept = 1.0 if leading else min(UNPAID + doubt + arm.credit, 1) * (1 - 0.9 * self._rush)
+            return share(arm) * (kept + (2 if leading else 6) * self._paid(arm))
 
-        return discounted
+        return weighted
 
     @property
     def specialised(self) -> bool:
@@ -79,10 +81,10 @@ class Shares:
         return (0.005 if self.specialised else 0.1) + (self._streak(arm) if arm.wins else arm.spent == 0) ** 4
 
     def fresh(self, arm: Arm) -> float:
-        return self._kind(arm.name) * self._standing(arm.name) * self.commons.informed * (1 + 2 * self._paid(arm))
+        return self._kind(arm.name) * self._standing(arm.name) * self.commons.informed
 
     def brief(self, arm: Arm) -> float:
-        return (0.4 + 2 * self._paid(arm) + 2 * fading(arm.spent, 2e8)) * self.commons.informed
+        return (0.4 + self._paid(arm) + 2 * fading(arm.spent, 2e8)) * self.commons.informed
 
     def warm(self, arm: Arm) -> float:
         name = arm.name.removeprefix("warm ")

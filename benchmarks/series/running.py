@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Iterator
-from itertools import chain, pairwise
+from itertools import chain, islice, tee
 from typing import NamedTuple
 
 import httpx
@@ -76,8 +76,8 @@ def take_through(run: Run, name: str, solver: Solver, turns: Turns) -> None:
         raise SystemExit(f"The cuts follow the answers of the solver {MEMORY}, so it must run first.")
     last: tuple[Problem, Bits] | None = None
     warm, builds_up = name not in (OFF, OFF_AGAIN), run.kind not in ("flood", "unrelated")
-    for request, following in pairwise(chain(requests(run, turns), [None])):
-        assert request
+    these, later = tee(requests(run, turns))
+    for request, following in zip(these, chain(islice(later, 1, None), [None]), strict=True):
         needed = is_scored(run, request) or (warm and (builds_up or (following and is_scored(run, following))))
         if needed and request.number not in done:
             start = last and _aligned(*last, request.problem)

@@ -16,7 +16,7 @@ from solver.stop import Stop
 FLOOR = 1e-4  # gaps are compared as logarithms, and those far below this count as none
 CONFIDENCE = 0.99  # that a gain is no luck
 SUSPICION = 0.9  # the confidence in a loss that is enough to refuse a candidate
-SEARCH_WORK, WORK_PER_NONZERO = 10_000_000, 200
+SEARCH_WORK, WORK_PER_NONZERO = 100_000_000, 200  # the first is less if there is under a second for it
 DRAWS = 8  # for each problem, but fewer for a tiny one, whose good draws are all alike
 CBC_SECONDS = 1.0  # at most, for each problem
 
@@ -65,11 +65,12 @@ def trial(problem: Problem, candidate: Checkpoint, active: Checkpoint, seed: int
 
 def outcomes(problem: Problem, checkpoint: Checkpoint, seed: int, seconds: float) -> list[float]:
     """The signed objectives of the mean draw and of a short search, with memory off; infinite with no answer."""
-    work, values = SEARCH_WORK + WORK_PER_NONZERO * problem.A.nnz, []
+    work, values = int(SEARCH_WORK * np.clip(seconds, 0.1, 1)) + WORK_PER_NONZERO * problem.A.nnz, []
     search = Options(seconds, model=checkpoint.core, seed=seed, work_limit=work)
     for options in replace(search, method="sample", samples=min(DRAWS, 1 + problem.n // 20)), search:
         try:
-            found = answer(problem, options, checkpoint.network, None, Stop(seconds, work_limit=work)).pool.solutions
+            stop = Stop(seconds, work_limit=work)
+            found = answer(problem, options, checkpoint.network, None, stop, tactics=checkpoint.tactics).pool.solutions
         except BadInput:  # too long for the paper core to read in the time
             found = []
         values.append(_signed(problem, fmean(s.cost for s in found)) if found else np.inf)

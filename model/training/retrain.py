@@ -1,18 +1,23 @@
 """Fine-tuning a checkpoint on a namespace's own problems."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from model.bank import Core
 from model.checkpoint import Checkpoint
+from model.pipeline import answer
 from model.signature import digests
 from model.training.comparison import Comparison, trial
 from model.training.course import Example, course_for, recipe_for
 from model.training.joint import train_jointly
 from model.training.labels import Progress, label
+from solver.guide import Lessons
+from solver.options import Options
 from solver.problem import BadInput, Bits, Problem
 from solver.stop import Stop
 
@@ -21,9 +26,10 @@ Labeller = Callable[[Problem, Bits | None, float, Stop], Bits | None]
 
 MIN_PROBLEMS, MAX_PROBLEMS = 20, 2000
 HELD_OUT, MAX_HELD_OUT = 0.2, 100
-LABELLED_BY, TRAINED_BY, COMPARED_BY = 0.4, 0.8, 0.97  # shares of the time limit
+LABELLED_BY, TRAINED_BY, REHEARSED_BY, COMPARED_BY = 0.3, 0.62, 0.75, 0.97  # shares of the time limit
 LABEL_SECONDS = 0.1, 30.0  # the least and the most for one problem
 STEPS_PER_PROBLEM = 20  # after which more time would only overfit
+REHEARSALS, REHEARSAL_SECONDS = 24, 2.0  # at most; one thread then does the work of a request's two in a second
 RUN = 4  # problems in a row that make a series
 CONTROLLER_RATE = 0.5  # as a share of the shipped recipe's
 
@@ -65,7 +71,7 @@ def retrain(
     seed: int = 0,
     labeller: Labeller = label,
 ) -> Retrained | None:
-    """Label, fine-tune, and judge on the newest problems, all within `stop`. None if it is cancelled."""
+    """Label, fine-tune, rehearse, and judge on the newest problems, all within `stop`. None if it is cancelled."""
     problems = usable(solved, active.core)
     held = min(max(round(HELD_OUT * len(problems)), MIN_PROBLEMS // 2), MAX_HELD_OUT)
     affordable = int(min(LABELLED_BY * stop.time_limit / LABEL_SECONDS[0], MAX_PROBLEMS)) + 1
@@ -77,6 +83,8 @@ def retrain(
             examples.append(Example(problem, better))
 
     candidate = _fine_tuned(active, examples, stop, progress, seed)
+    rehearsals = _turns(training[-REHEARSALS:], REHEARSED_BY, stop, lambda *_: None, "")
+    candidate = replace(candidate, tactics=_tactics(candidate, rehearsals))
 
     turns = _turns(newest, COMPARED_BY, stop, progress, "comparing")
     trials = [trial(problem, candidate, active, seed + k, turn) for k, (problem, _, turn) in enumerate(turns)]
@@ -93,6 +101,20 @@ def _turns(
         progress(stage, done, len(solved))
         seconds = (until * stop.time_limit - stop.elapsed) / (len(solved) - done)
         yield problem, x, Stop(float(np.clip(seconds, 0, LABEL_SECONDS[1])), cancelled=stop.cancelled)
+
+
+def _tactics(candidate: Checkpoint, turns: Iterable[tuple[Problem, Bits | None, Stop]]) -> Lessons:
+    """The searchers that pay, as a mean over solves of which each has learnt from those before it."""
+    learnt = [Lessons()]
+    for number, (problem, _, turn) in enumerate(turns):
+        stop = replace(turn, time_limit=min(max(turn.time_limit, 1e-3), REHEARSAL_SECONDS))
+        options, earlier = Options(model=candidate.core, seed=number), replace(learnt[-1], prices=None)
+        with suppress(BadInput):  # too long for the paper core to read in the time
+            learnt.append(answer(problem, options, candidate.network, None, stop, tactics=earlier).lessons)
+    later = learnt[len(learnt) // 2 :]
+    names = sorted({name for lessons in later for name in lessons.paid})
+    paid = {name: round(fmean(lessons.paid.get(name, 0) for lessons in later), 3) for name in names}
+    return Lessons(paid=paid, work=fmean(lessons.work for lessons in later))
 
 
 def _fine_tuned(active: Checkpoint, examples: list[Example], stop: Stop, progress: Progress, seed: int) -> Checkpoint:

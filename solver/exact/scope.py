@@ -11,6 +11,7 @@ from solver.exact.tree import Tree
 from solver.options import Options
 from solver.pool import Exact
 from solver.presolve import presolve
+from solver.presolve.groundwork import Groundwork
 from solver.presolve.reduced import Board
 from solver.problem import Bits, Indices, Problem
 from solver.stop import Stop
@@ -59,7 +60,7 @@ class Scope:
 
     def narrowed(self, problem: Problem, values: Bits | None, stop: Stop) -> "Scope":
         """Presolve this problem, or one with more rows, under `values`; None stands for no point at all."""
-        reduced = None if values is None else presolve(problem, Options(), stop, values)
+        reduced = None if values is None else presolve(problem, Options(), stop, Groundwork.of(problem, stop, values))
         if reduced is None or reduced.infeasible:
             return replace(self, problem=NO_POINT, kept=self.kept[:0])
         fixed, offset = self._restore(reduced.fixed), self.offset + reduced.offset

@@ -8,33 +8,30 @@ from scipy.sparse import csr_array
 from solver.options import Options
 from solver.pool import exact_cost
 from solver.presolve.columns import fix_by_costs
-from solver.presolve.integers import FREE, NO_BOUND, Matrix, Records, free_variables, integer_rows, to_floats
+from solver.presolve.groundwork import Groundwork
+from solver.presolve.integers import FREE, NO_BOUND, Matrix, Records, to_floats
 from solver.presolve.overlaps import drop_implied_rows, merge_parallel_rows
 from solver.presolve.reduced import Reduced
 from solver.presolve.rows import INFEASIBLE, simplify_rows
-from solver.problem import Bits, Problem
+from solver.problem import Problem
 from solver.stop import Stop
 
 MOST_ROUNDS = 20
 ROUND_BUDGET = 500_000  # non-zeros visited by all the rounds after the first
 
 
-def presolve(problem: Problem, options: Options, stop: Stop, values: Bits | int = FREE) -> Reduced:
+def presolve(problem: Problem, options: Options, stop: Stop, groundwork: Groundwork | None = None) -> Reduced:
     """Reduce the problem, keeping every feasible point if several samples are wanted, and else an optimal one.
 
-    Only the points count that agree with `values`, where those are not FREE.
+    It goes on from `groundwork`, if given, and uses it up.
     """
-    rows, variables = integer_rows(problem), free_variables(problem.n)
-    variables["value"] = values
-    pinned = np.zeros(problem.n, np.bool_)  # in a row that the integers only approximate
-    if rows.lines["loose"].any():
-        pinned[problem.A.indices[rows.lines["loose"].repeat(np.diff(problem.A.indptr))]] = True
-
-    visited, changes = 0, simplify_rows(rows, variables, False)
+    rows, variables, pinned, changes = groundwork or Groundwork.of(problem, stop)
+    visited = 0
     for turn in range(MOST_ROUNDS):
         if changes == INFEASIBLE or visited > ROUND_BUDGET or stop():
             break
-        changes += merge_parallel_rows(rows) + drop_implied_rows(rows, variables)
+        if turn:
+            changes += merge_parallel_rows(rows) + drop_implied_rows(rows, variables)
         if options.samples == 1:
             changes += fix_by_costs(rows, variables, problem.costs, pinned)
         if changes == 0:

@@ -17,7 +17,7 @@ from solver.stop import Stop
 
 ELITE = 8
 APART = 0.05  # the share of a point's ones that its rivals lack
-RIVALS = 4
+RIVALS = 6
 ROUGH = 2e-2  # the error from which the relaxation is a useful guide
 
 
@@ -79,10 +79,12 @@ class Commons:
 
     def take(self, hints: Hints) -> None:
         refused = [x for x in hints.starts if not self.offer(x)]
+        if len(self.elite) > 1:
+            self.recombine(self.elite[0][1])
         self.origin = next((x for x in refused if self.problem.cost(x) < self.cost), None)
         self.habits = hints.habits
         if (prices := fitting(self.problem, hints.lessons.prices)) is not None and self.problem.m:
-            self.remembered = by_prices(self.problem, prices, max(map(np.count_nonzero, hints.starts), default=0))
+            self.remembered = by_prices(self.problem, prices, max((int(x.sum()) for x in hints.starts), default=0))
 
     def offer(self, x: Bits, source: Source = "search") -> bool:
         """Pass `x` to the pool, keep it if it is among the best, and say whether it is feasible."""

@@ -133,7 +133,7 @@ KINDS = {
     "cool": Kind(Soft, COOL, promising(30)),
     "plain": Kind(Soft, SoftSettings(trust=1.0), promising(5)),
     "firm": Kind(Soft, FIRM, promising(5)),
-    "ejection": Kind(Ejection, EjectionSettings(), promising(3), SELDOM, habit=0.1, widening=2.0),
+    "ejection": Kind(Ejection, EjectionSettings(), promising(3), SELDOM, habit=0.03, widening=2.0),
     "chains": Kind(Chains, ChainSettings(), promising(6)),
 }
 POLISHER = "chains"

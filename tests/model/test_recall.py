@@ -45,9 +45,10 @@ def test_without_common_names_variables_go_by_position(fragment_of, names):
     assert np.array_equal(recalled.solutions, [X])
 
 
-def test_solutions_are_ranked_on_the_present_problem_feasible_ones_first(fragment_of):
+def test_solutions_are_ranked_on_the_present_problem_feasible_ones_first_and_each_once(fragment_of):
+    roomy = replace(PROBLEM, upper=5 * PROBLEM.upper)
     poor, too_heavy = X * (np.arange(200) < 50), np.ones(200, np.int8)
-    recalled = recall(PROBLEM, bank_of(*(fragment_of(PROBLEM, x) for x in (X, poor, too_heavy))))
+    recalled = recall(PROBLEM, bank_of(*(fragment_of(roomy, x) for x in (X, poor, X, too_heavy))))
     assert np.array_equal(recalled.solutions, [X, poor, too_heavy])
     assert recalled.holds == [True, True, False]
 

@@ -10,6 +10,7 @@ from app.store.checkpoints import store_checkpoint
 from app.store.database import Database
 from app.store.namespaces import find_namespace
 from model.checkpoint import shipped
+from model.graph.network import STATE
 from tests.serving import (
     TINY,
     alive,
@@ -53,9 +54,12 @@ def namespace_id(server, namespace):
 
 
 def activate_a_useless_checkpoint(server, client, namespace):
-    """With weights of no meaning, so that a few seconds of training are a clear gain."""
+    """With weights of no meaning that lower every score, so that a few steps of training are a clear gain."""
     rng, weights = np.random.default_rng(0), shipped("graph").weights
     noise = {name: rng.normal(0, 0.05, array.shape).astype(array.dtype) for name, array in weights.items()}
+    noise["network.variables.rounds"] += 1
+    noise["network.variables.last"][STATE:] = 0
+    noise["network.variables.last"][-1] = -0.02
     useless = replace(shipped("graph"), weights=noise, recipe={"for": namespace})
     with Database(server.environment["LTMN_DATABASE_URL"]).transaction() as connection:
         store_checkpoint(connection, namespace_id(server, namespace), useless, {"promoted": False})
