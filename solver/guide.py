@@ -25,7 +25,7 @@ class Lessons:
     """What searches learnt that a later one can use."""
 
     prices: Floats | None = None
-    paid: Mapping[str, float] = field(default_factory=dict)  # each searcher's share of the last improvements
+    paid: Mapping[str, float] = field(default_factory=dict)  # each searcher's share of the credit
     work: float = 0.0  # in which that was so
     rivals: Sequence[Bits] = ()  # good points, far from the best and from each other
 

@@ -10,6 +10,7 @@ from typing import cast
 import numpy as np
 from scipy.special import expit
 
+from solver.credit import credit
 from solver.exact import provers
 from solver.exact.proofs import TreeProof
 from solver.guide import Guide, Hints, Lessons
@@ -35,7 +36,6 @@ from solver.stop import Stop
 CONVERGED = 1e-5  # the error of the relaxation
 FEW_VARIABLES = 80  # the tree alone usually proves so few sooner than the searchers can be set up and tried
 BRIEF = 6e7  # work, of fresh runs that the remembered solutions may bring to a good end soon
-MEMORABLE = 0.4  # the most that one solve counts for in the searchers' credit
 HEAD_START = 60_000_000  # work
 
 
@@ -52,19 +52,10 @@ def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: S
         arms = list(_arms(commons, proofs, propose, hints.lessons))
     else:
         arms = [Arm(name, prover, lambda arm: 1.0) for name, prover in proofs.items()]
-    Schedule(arms, board.pool, stop).run(1 if stop.counted else threads)
-    return _learnt(commons, arms, hints.lessons)
-
-
-def _learnt(commons: Commons, arms: list[Arm], earlier: Lessons) -> Lessons:
-    """The searchers' credit is added to what the earlier solves gave them, which fades by as much."""
-    new = MEMORABLE * sum(arm.credit for arm in arms) if earlier.paid else 1.0
-    scale = MEMORABLE if earlier.paid else 1.0
-    paid = {arm.name: (1 - new) * earlier.paid.get(arm.name, 0) + scale * arm.credit for arm in arms}
+    schedule = Schedule(arms, board.pool, stop)
+    schedule.run(1 if stop.counted else threads)
     rivals = [x for cost, x in commons.rivals if cost > commons.cost]
-    return Lessons(
-        commons.belief.guide.prices, {name: p for name, p in paid.items() if p > 0.005}, commons.stop.work, rivals
-    )
+    return Lessons(commons.belief.guide.prices, credit(schedule.wins, hints.lessons.paid), stop.work, rivals)
 
 
 def _give_head_start(prover: Searcher, commons: Commons) -> None:

@@ -12,7 +12,6 @@ from solver.searcher import Searcher
 from solver.stop import WORK_A_SECOND, Stop
 
 SLICE = 1_500_000  # work between looks at the deadline
-CREDIT = 0.3  # the share of all credit that goes to the latest win
 FRESH = 0.02  # the share of the work so far after which idle arms are weighed again
 
 
@@ -29,7 +28,6 @@ class Arm:
     spent: float = 0.0
     wins: int = 0  # slices in which it improved the incumbent
     spent_at_win: float = 0.0
-    credit: float = 0.0  # for its wins, of which the early ones, which come easily, have faded
     due: float = 0.0  # what it has spent, each slice divided by its share then
     busy: bool = False
     unweighed: bool = True  # since its last slice
@@ -42,6 +40,7 @@ class Schedule:
         self._arms, self._pool, self._stop = arms, pool, stop
         self._now = self._fresh_until = 0.0
         self._failed = False
+        self.wins: list[tuple[str, float]] = [("", pool.cost)]  # who improved the incumbent, and to what cost
         self._lock = threading.Lock()
 
     def run(self, threads: int) -> None:
@@ -103,6 +102,5 @@ class Schedule:
             arm.due += spent / arm.weight
             if self._pool.finds[threading.get_ident()] > finds:
                 arm.wins, arm.spent_at_win = arm.wins + 1, arm.spent
-                for other in self._arms:
-                    other.credit += CREDIT * ((other is arm) - other.credit)
+                self.wins.append((arm.name, self._pool.cost))
             arm.busy, arm.unweighed = False, True

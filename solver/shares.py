@@ -50,7 +50,7 @@ class Shares:
                 return share(arm)
             doubt = 1 - fading(self.commons.stop.work, 1.5 * self.earlier.work + 1)
             leading = arm.name.split()[-1] in self._leaders
-            kept = 1.0 if leading else min(UNPAID + doubt + arm.credit, 1) * (1 - 0.9 * self._rush)
+            kept = 1.0 if leading else min(UNPAID + doubt + self._winning(arm), 1) * (1 - 0.9 * self._rush)
             return share(arm) * (kept + (2 if leading else 6) * self._paid(arm))
 
         return weighted
@@ -180,9 +180,12 @@ class Shares:
         return 1 - self.commons.improved_at / (self.commons.stop.work + 1e7)
 
     def _streak(self, arm: Arm) -> float:
+        return max(self._winning(arm), self._paid(arm) / 2)
+
+    def _winning(self, arm: Arm) -> float:
         """From 1 just after the arm has improved the incumbent, towards 0 as it goes on without doing so."""
         patience = 5e6 + 40 * self.commons.pass_work + 0.3 * arm.spent_at_win
-        return max(bool(arm.wins) * fading(arm.spent - arm.spent_at_win, patience, 1), self._paid(arm) / 2)
+        return bool(arm.wins) * fading(arm.spent - arm.spent_at_win, patience, 1)
 
     def _paid(self, arm: Arm) -> float:
         return self.earlier.paid.get(arm.name, 0)

@@ -16,7 +16,7 @@ from solver.stop import Stop
 FLOOR = 1e-4  # gaps are compared as logarithms, and those far below this count as none
 CONFIDENCE = 0.99  # that a gain is no luck
 SUSPICION = 0.9  # the confidence in a loss that is enough to refuse a candidate
-SEARCH_WORK, WORK_PER_NONZERO = 100_000_000, 200  # the first is less if there is under a second for it
+SEARCH_WORK, WORK_PER_NONZERO = 400_000_000, 200  # the first is less if there are under two seconds for it
 DRAWS = 8  # for each problem, but fewer for a tiny one, whose good draws are all alike
 CBC_SECONDS = 1.0  # at most, for each problem
 
@@ -58,23 +58,31 @@ class Comparison:
 def trial(problem: Problem, candidate: Checkpoint, active: Checkpoint, seed: int, stop: Stop) -> list[float]:
     """The objectives, signed so that lower is better, of each checkpoint's draw and search, and of CBC."""
     share = stop.remaining / 5
-    values = [value for each in (candidate, active) for value in outcomes(problem, each, seed, share)]
+    values = [
+        measure(problem, each, seed, share) for each in (candidate, active) for measure in (mean_draw, short_search)
+    ]
     x = solve_with_cbc(problem, min(max(stop.remaining / 2, 0.01), CBC_SECONDS), stop).x
     return [*values, np.inf if x is None else _signed(problem, problem.cost(x))]
 
 
-def outcomes(problem: Problem, checkpoint: Checkpoint, seed: int, seconds: float) -> list[float]:
-    """The signed objectives of the mean draw and of a short search, with memory off; infinite with no answer."""
-    work, values = int(SEARCH_WORK * np.clip(seconds, 0.1, 1)) + WORK_PER_NONZERO * problem.A.nnz, []
-    search = Options(seconds, model=checkpoint.core, seed=seed, work_limit=work)
-    for options in replace(search, method="sample", samples=min(DRAWS, 1 + problem.n // 20)), search:
-        try:
-            stop = Stop(seconds, work_limit=work)
-            found = answer(problem, options, checkpoint.network, None, stop, tactics=checkpoint.tactics).pool.solutions
-        except BadInput:  # too long for the paper core to read in the time
-            found = []
-        values.append(_signed(problem, fmean(s.cost for s in found)) if found else np.inf)
-    return values
+def mean_draw(problem: Problem, checkpoint: Checkpoint, seed: int, seconds: float) -> float:
+    samples = min(DRAWS, 1 + problem.n // 20)
+    return _outcome(problem, checkpoint, Options(seconds, method="sample", samples=samples, seed=seed))
+
+
+def short_search(problem: Problem, checkpoint: Checkpoint, seed: int, seconds: float) -> float:
+    return _outcome(problem, checkpoint, Options(seconds, seed=seed))
+
+
+def _outcome(problem: Problem, checkpoint: Checkpoint, options: Options) -> float:
+    """The mean signed objective after counted work, with memory off; infinite with no answer."""
+    work = int(SEARCH_WORK * np.clip(options.time_limit / 2, 0.03, 1)) + WORK_PER_NONZERO * problem.A.nnz
+    options, stop = replace(options, model=checkpoint.core, work_limit=work), Stop(options.time_limit, work_limit=work)
+    try:
+        found = answer(problem, options, checkpoint.network, None, stop, tactics=checkpoint.tactics).pool.solutions
+    except BadInput:  # too long for the paper core to read in the time
+        found = []
+    return _signed(problem, fmean(s.cost for s in found)) if found else np.inf
 
 
 def _signed(problem: Problem, cost: float) -> float:

@@ -12,7 +12,7 @@ from model.bank import Core
 from model.checkpoint import Checkpoint
 from model.pipeline import answer
 from model.signature import digests
-from model.training.comparison import Comparison, trial
+from model.training.comparison import Comparison, mean_draw, trial
 from model.training.course import Example, course_for, recipe_for
 from model.training.joint import train_jointly
 from model.training.labels import Progress, label
@@ -22,13 +22,15 @@ from solver.problem import BadInput, Bits, Problem
 from solver.stop import Stop
 
 Solved = tuple[Problem, Bits | None]  # with the answer that it got, if any
+Turn = tuple[Problem, Bits | None, Stop]
 Labeller = Callable[[Problem, Bits | None, float, Stop], Bits | None]
 
 MIN_PROBLEMS, MAX_PROBLEMS = 20, 2000
 HELD_OUT, MAX_HELD_OUT = 0.2, 100
-LABELLED_BY, TRAINED_BY, REHEARSED_BY, COMPARED_BY = 0.3, 0.62, 0.75, 0.97  # shares of the time limit
+LABELLED_BY, TRAINED_BY, TRIED_BY, REHEARSED_BY, COMPARED_BY = 0.25, 0.55, 0.58, 0.68, 0.97  # shares of the time limit
 LABEL_SECONDS = 0.1, 30.0  # the least and the most for one problem
 STEPS_PER_PROBLEM = 20  # after which more time would only overfit
+TRIED = 8  # training problems on which fine-tuned weights must not draw worse than the old ones
 REHEARSALS, REHEARSAL_SECONDS = 24, 2.0  # at most; one thread then does the work of a request's two in a second
 RUN = 4  # problems in a row that make a series
 CONTROLLER_RATE = 0.5  # as a share of the shipped recipe's
@@ -83,8 +85,9 @@ def retrain(
             examples.append(Example(problem, better))
 
     candidate = _fine_tuned(active, examples, stop, progress, seed)
-    rehearsals = _turns(training[-REHEARSALS:], REHEARSED_BY, stop, lambda *_: None, "")
-    candidate = replace(candidate, tactics=_tactics(candidate, rehearsals))
+    if _draws_worse(candidate, active, _turns(training[-TRIED:], TRIED_BY, stop)):
+        candidate = replace(candidate, weights=active.weights, recipe=candidate.recipe | {"steps": 0})
+    candidate = replace(candidate, tactics=_tactics(candidate, _turns(training[-REHEARSALS:], REHEARSED_BY, stop)))
 
     turns = _turns(newest, COMPARED_BY, stop, progress, "comparing")
     trials = [trial(problem, candidate, active, seed + k, turn) for k, (problem, _, turn) in enumerate(turns)]
@@ -92,8 +95,8 @@ def retrain(
 
 
 def _turns(
-    solved: list[Solved], until: float, stop: Stop, progress: Progress, stage: str
-) -> Iterator[tuple[Problem, Bits | None, Stop]]:
+    solved: list[Solved], until: float, stop: Stop, progress: Progress = lambda *_: None, stage: str = ""
+) -> Iterator[Turn]:
     """Each problem with a stop, which gives it an equal part of what is left of the stage's time."""
     for done, (problem, x) in enumerate(solved):
         if stop.cancelled():
@@ -103,7 +106,12 @@ def _turns(
         yield problem, x, Stop(float(np.clip(seconds, 0, LABEL_SECONDS[1])), cancelled=stop.cancelled)
 
 
-def _tactics(candidate: Checkpoint, turns: Iterable[tuple[Problem, Bits | None, Stop]]) -> Lessons:
+def _draws_worse(candidate: Checkpoint, active: Checkpoint, turns: Iterable[Turn]) -> bool:
+    draws = [[mean_draw(p, each, 0, turn.time_limit / 2) for each in (candidate, active)] for p, _, turn in turns]
+    return sum((own > old) - (own < old) for own, old in draws) > 0
+
+
+def _tactics(candidate: Checkpoint, turns: Iterable[Turn]) -> Lessons:
     """The searchers that pay, as a mean over solves of which each has learnt from those before it."""
     learnt = [Lessons()]
     for number, (problem, _, turn) in enumerate(turns):
