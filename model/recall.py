@@ -16,6 +16,7 @@ from solver.problem import Bits, Floats, Problem
 SHORTLIST = 12  # the fragments that are aligned and judged
 JUDGED_ENTRIES = 20_000_000  # for all of them, so that a huge problem reads fewer
 READ = 6  # of their solutions, the best, which the search and the network's reader are given
+FAR = 0.05  # the share of its ones that would have to change, at the least, to mend a solution that is of no use
 NEAR = 1e-3  # the distance of two sketches below which their solutions weigh the same in the habits
 FACTS = 9  # the columns of `Recalled.facts`
 
@@ -30,7 +31,7 @@ class Recalled:
     votes: Bits  # per variable 1 or -1 for its remembered value, or 0 if the variable is new
     holds: list[bool]  # whether the solution seems feasible now
     facts: Singles  # what the reader is told about the solution
-    latest: Bits | None = None  # the closest fragment's best solution
+    latest: Bits | None = None  # the closest fragment's best solution, unless all are far from holding
     habits: Floats | None = None  # for each variable, the log-odds of 1 in all the solutions judged
 
     @property
@@ -62,11 +63,11 @@ class Recalled:
                 pool.raise_bound(f.bound)
 
     def onto(self, reduced: Reduced) -> "Recalled":
-        """What the network reads for a search: the solutions that no longer hold.
+        """What the network reads for a search: the solutions that no longer hold, but nearly do.
 
         The others are the search's starts already, and runs that the network draws to them would only find them again.
         """
-        broken = ~np.array(self.holds, np.bool_)
+        broken = ~np.array(self.holds, np.bool_) & (self.habits is not None)
         votes, facts = self.votes[broken][:, reduced.kept], self.facts[broken]
         return replace(self, votes=votes, holds=[False] * len(votes), facts=facts)
 
@@ -82,10 +83,10 @@ class Recalled:
 
     def hints(self, reduced: Reduced, lessons: Lessons) -> Hints:
         """All that the search is told. The closest fragment's best leads the starts, whether it holds or not."""
+        if self.latest is None or self.habits is None:
+            return Hints(lessons=replace(lessons, prices=None))
         if lessons.prices is not None:
             lessons = replace(lessons, prices=reduced.project_prices(lessons.prices))
-        if self.latest is None or self.habits is None:
-            return Hints(lessons=lessons)
         return Hints([reduced.project(x) for x in (self.latest, *self.solutions)], self.habits[reduced.kept], lessons)
 
 
@@ -124,6 +125,9 @@ def recall(problem: Problem, bank: Bank, signature: Signature | None = None) -> 
         np.arcsinh(200 * shortfall) / 4,
     ]
     holds, facts_read = (broken[order] == 0).tolist(), np.array(facts, np.float32).T[order]
+    latest = (votes[0] > 0).view(np.int8)
+    if violation[order[0]] > FAR * max(np.count_nonzero(latest), 200) * problem.A.nnz / problem.n:
+        return Recalled(bank, signature, read, votes[order], holds, facts_read)
     distances = np.maximum(1 - alike.mean(axis=1), 0) + NEAR
-    latest, habits = (votes[0] > 0).view(np.int8), habits_of(votes, (distances.min() / distances)[owners])
+    habits = habits_of(votes, (distances.min() / distances)[owners])
     return Recalled(bank, signature, read, votes[order], holds, facts_read, latest, habits)

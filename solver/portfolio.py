@@ -30,12 +30,11 @@ from solver.search.runs import SETUP, Runs, scout
 from solver.search.variety import variety
 from solver.search.walks import KINDS, POLISHER, is_general, kinds_for
 from solver.searcher import Searcher, Steps
-from solver.shares import Shares
+from solver.shares import BRIEF, Shares
 from solver.stop import Stop
 
 CONVERGED = 1e-5  # the error of the relaxation
 FEW_VARIABLES = 80  # the tree alone usually proves so few sooner than the searchers can be set up and tried
-BRIEF = 6e7  # work, of fresh runs that the remembered solutions may bring to a good end soon
 HEAD_START = 60_000_000  # work
 
 

@@ -17,6 +17,7 @@ LEAST = 0.02  # so that a loser can come back
 WINNING = 2.0  # what a neighbourhood gains by having just improved the incumbent
 UNPAID = 0.1  # what an arm keeps of its share if it never paid on like problems
 RUSH = 1e8  # the work, at most a tenth of the solve, in which walks from remembered points come before all else
+BRIEF = 6e7  # work, of fresh runs that the remembered solutions may bring to a good end soon
 EASY = 4e7  # the work in which most small problems get their best answer
 LARGE = 60_000  # the work of a pass over a problem that will not
 
@@ -84,7 +85,8 @@ class Shares:
         return self._kind(arm.name) * self._standing(arm.name) * self.commons.informed
 
     def brief(self, arm: Arm) -> float:
-        return (0.4 + self._paid(arm) + 2 * fading(arm.spent, 2e8)) * self.commons.informed
+        fit = fading(self.commons.pass_work, BRIEF / 80) / len(self.favourites)
+        return (0.4 + self._paid(arm) + 2 * fading(arm.spent, 3 * BRIEF)) * fit * self.commons.informed
 
     def warm(self, arm: Arm) -> float:
         name = arm.name.removeprefix("warm ")

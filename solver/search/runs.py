@@ -14,7 +14,7 @@ from solver.search.part import Part, restrict
 from solver.search.walks import IN_RELAXATION, KINDS, WARY, Kind, Trust, Walk, stride
 
 FIRST_RUN = 1_000_000  # work, beyond a few passes over the matrix
-FAIR_RUN, FAIR_SHARE = 4e7, 0.04  # the first fresh run on a general or familiar problem, and its most of the solve
+FAIR_RUN, FAIR_SHARE = 4e7, 0.04  # the first of the brief runs or of a general problem's, and its most of the solve
 SETUP = 25  # passes over the problem that it takes to begin a run
 SCOUT_STRIDE = 500_000
 GROWTH = 4  # so that most of the time goes to the last and longest run
@@ -72,7 +72,7 @@ class Runs:
     def __iter__(self) -> Iterator[int]:
         commons, stop = self._commons, self._commons.stop
         length = float(FIRST_RUN + 10 * commons.pass_work)
-        if (self._general or commons.familiar) and not self._warm:
+        if (self._general or self._brief) and not self._warm:
             length = max(length, FAIR_RUN / max(stop.share_of(FAIR_RUN) / FAIR_SHARE, 1))
         growth = RESUMED_GROWTH if self._resuming or self._brief else GROWTH
         foreseen = stop.share_of(length + SETUP * commons.pass_work)  # the share of the solve that the next run takes
