@@ -82,7 +82,11 @@ class Shares:
         return (0.005 if self.specialised else 0.1) + (self._streak(arm) if arm.wins else arm.spent == 0) ** 4
 
     def fresh(self, arm: Arm) -> float:
-        return self._kind(arm.name) * self._standing(arm.name) * self.commons.informed
+        """On a familiar problem the last long run needs a whole thread too, or the final answer would be the worse."""
+        commons = self.commons
+        late = commons.familiar * (arm.name in self.favourites) * min(4 * commons.stop.progress, 1)
+        boost = 1 + 3 * late * self.specialised / len(self.favourites)
+        return self._kind(arm.name) * self._standing(arm.name) * commons.informed * boost
 
     def brief(self, arm: Arm) -> float:
         fit = fading(self.commons.pass_work, BRIEF / 80) / len(self.favourites)
