@@ -86,7 +86,7 @@ class Service:
         self, process: Process, visit: Visit, submission: Submission, started: float, most_seconds: float = math.inf
     ) -> Outcome:
         """Have the process read the request, give it the memory, and wait for its reply until the deadline."""
-        heading = await process.call(tasks.read, submission, self.settings.limits)
+        heading = await process.call(tasks.read, submission, self.settings.limits, visit.tenant)
         time_limit = min(heading.options.time_limit, most_seconds)
         deadline = started + time_limit
         patience = _with_the_database(deadline - time.monotonic())

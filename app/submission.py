@@ -10,6 +10,7 @@ from app.parsing import (
     CompareOptions,
     FileOptions,
     JobOptions,
+    LastMatrix,
     RequestLimits,
     SolveOptions,
     SolveRequest,
@@ -32,10 +33,10 @@ class Submission:
     def small(self) -> bool:
         return len(self.data) <= SMALL_BYTES
 
-    def parse(self, limits: RequestLimits) -> SolveRequest:
+    def parse(self, limits: RequestLimits, last: LastMatrix | None = None) -> SolveRequest:
         if self.kind == "file":
             return parse_file(self.data, self.file_name, FileOptions.checked(self.query), limits)
-        return parse_body(self.data, limits, OPTIONS[self.kind])
+        return parse_body(self.data, limits, OPTIONS[self.kind], last)
 
     def to_bytes(self) -> bytes:
         return zstandard.compress(msgspec.msgpack.encode(self), level=1)

@@ -14,7 +14,7 @@ import numpy as np
 from app import comparison, parsing
 from app.instant import Instant, answer_at_once
 from app.memory.recollection import Parcel, Shelf
-from app.parsing import RequestLimits, SolveRequest
+from app.parsing import LastMatrix, RequestLimits, SolveRequest
 from app.parsing.fields import Memory
 from app.processes.session import Session
 from app.replies import Reply, reply_to, restore
@@ -40,6 +40,7 @@ class Desk:
 
     request: tuple[SolveRequest, bool] | None = None  # read but not yet solved, and whether its reply has names
     shelf: Shelf = field(default_factory=Shelf)
+    matrix: LastMatrix = field(default_factory=LastMatrix)
 
 
 DESK = Desk()
@@ -66,9 +67,11 @@ def warm_up(_: Session) -> None:
     pipeline.warm_up()
 
 
-def read(session: Session, submission: Submission, limits: RequestLimits) -> Heading:
+def read(session: Session, submission: Submission, limits: RequestLimits, tenant: str) -> Heading:
     """Parse a request, and keep it for `solve`."""
-    request = submission.parse(limits)
+    if DESK.matrix.tenant != tenant:
+        DESK.matrix = LastMatrix(tenant)
+    request = submission.parse(limits, DESK.matrix)
     DESK.request = request, submission.kind == "file"
     return Heading(request.namespace, request.memory, request.options)
 

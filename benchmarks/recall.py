@@ -31,7 +31,7 @@ REQUESTS = 9
 def added(client: httpx.Client, kind: str, family: Family, namespace: str) -> tuple[float, float]:
     """The milliseconds of a request with memory off, and how many more with it.
 
-    Each is given a start and a gap so wide that it ends before any search.
+    Each is given a start and a gap so wide that it ends after presolve, which the memory may shorten.
     """
     rng = np.random.default_rng(0)
     series = SERIES[kind](family, rng)
@@ -43,7 +43,9 @@ def added(client: httpx.Client, kind: str, family: Family, namespace: str) -> tu
     for _ in range(REQUESTS):
         send = partial(ask, client, series.send(None), namespace=namespace, gap=1e9)
         start = send()[0]["x"]
-        times.append([1000 * send(memory=memory, start=start)[1] for memory in ("off", "read")])
+        (_, off), (reply, on) = (send(memory=memory, start=start) for memory in ("off", "read"))
+        assert reply["memory"]["slots_read"] >= SHORTLIST / 2
+        times.append((1000 * off, 1000 * on))
     return median(off for off, _ in times), median(on - off for off, on in times)
 
 

@@ -8,6 +8,10 @@ from pathlib import Path
 US = "ltmn"
 
 
+def is_late(seconds: float, limit: float) -> bool:
+    return seconds > 1.05 * limit + 0.02
+
+
 @dataclass(frozen=True)
 class Result:
     problem: str
@@ -25,7 +29,7 @@ class Result:
     @property
     def late(self) -> bool:
         """Whether we missed the promised deadline, which forfeits our answer. A peer keeps its own."""
-        return self.solver == US and self.seconds > 1.05 * self.limit + 0.02
+        return self.solver == US and is_late(self.seconds, self.limit)
 
 
 class Results:

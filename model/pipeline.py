@@ -117,7 +117,7 @@ def _search(
     if options.start is not None:
         hints = replace(hints, starts=[reduced.project(options.start), *hints.starts])
     learnt = portfolio.run(board, propose if guidance else None, hints, stop, threads)
-    prices = known.prices if learnt.prices is None else reduced.restore_prices(learnt.prices, problem.m)
+    prices = None if learnt.prices is None else reduced.restore_prices(learnt.prices, problem.m)
     return replace(learnt, prices=prices, rivals=[reduced.restore(y) for y in learnt.rivals])
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from model.alignment import Aligner, habits_of, judge
 from model.bank import Bank
@@ -17,6 +18,7 @@ SHORTLIST = 12  # the fragments that are aligned and judged
 JUDGED_ENTRIES = 20_000_000  # for all of them, so that a huge problem reads fewer
 READ = 6  # of their solutions, the best, which the search and the network's reader are given
 FAR = 0.05  # the share of its ones that would have to change, at the least, to mend a solution that is of no use
+FEW_ONES = 200  # a solution with fewer is allowed as many changes as one with so many
 NEAR = 1e-3  # the distance of two sketches below which their solutions weigh the same in the habits
 FACTS = 9  # the columns of `Recalled.facts`
 
@@ -87,7 +89,8 @@ class Recalled:
             return Hints(lessons=replace(lessons, prices=None))
         if lessons.prices is not None:
             lessons = replace(lessons, prices=reduced.project_prices(lessons.prices))
-        return Hints([reduced.project(x) for x in (self.latest, *self.solutions)], self.habits[reduced.kept], lessons)
+        starts = [self.latest, *(x for x in self.solutions if not np.array_equal(x, self.latest))]
+        return Hints([reduced.project(x) for x in starts], self.habits[reduced.kept], lessons)
 
 
 def shortlist(bank: Bank, signature: Signature) -> tuple[list[Fragment], Singles, Floats]:
@@ -112,7 +115,8 @@ def recall(problem: Problem, bank: Bank, signature: Signature | None = None) -> 
     same_constraints = np.array([f.signature.constraints == signature.constraints for f in read])
     in_place = np.array([np.array_equal(f.signature.tags, signature.tags) for f in read])
     costs, broken, violation = judge(problem, votes, (same_constraints & in_place)[owners])
-    order = np.unique(violation + 1j * costs, return_index=True)[1][:READ]  # by violation and then cost, each once
+    distinct = np.array(list({xxh3_64_intdigest(line): k for k, line in reversed([*enumerate(votes)])}.values()))
+    order = distinct[np.lexsort((costs[distinct], violation[distinct]))][:READ]
     shortfall = (costs - costs[order[0]]) / (np.maximum(abs(costs), abs(costs[order[0]])) + 1e-300)
     facts = [
         *(-np.log(1.001 - alike[owners].T) / 4),
@@ -126,7 +130,7 @@ def recall(problem: Problem, bank: Bank, signature: Signature | None = None) -> 
     ]
     holds, facts_read = (broken[order] == 0).tolist(), np.array(facts, np.float32).T[order]
     latest = (votes[0] > 0).view(np.int8)
-    if violation[order[0]] > FAR * max(np.count_nonzero(latest), 200) * problem.A.nnz / problem.n:
+    if violation[order[0]] > FAR * max(int(latest.sum()), FEW_ONES) * problem.A.nnz / problem.n:
         return Recalled(bank, signature, read, votes[order], holds, facts_read)
     distances = np.maximum(1 - alike.mean(axis=1), 0) + NEAR
     habits = habits_of(votes, (distances.min() / distances)[owners])

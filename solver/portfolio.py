@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
 from itertools import islice
 from typing import cast
 
@@ -30,7 +29,7 @@ from solver.search.runs import SETUP, Runs, scout
 from solver.search.variety import variety
 from solver.search.walks import KINDS, POLISHER, is_general, kinds_for
 from solver.searcher import Searcher, Steps
-from solver.shares import BRIEF, Shares
+from solver.shares import Shares
 from solver.stop import Stop
 
 CONVERGED = 1e-5  # the error of the relaxation
@@ -53,8 +52,11 @@ def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: S
         arms = [Arm(name, prover, lambda arm: 1.0) for name, prover in proofs.items()]
     schedule = Schedule(arms, board.pool, stop)
     schedule.run(1 if stop.counted else threads)
-    rivals = [x for cost, x in commons.rivals if cost > commons.cost]
-    return Lessons(commons.belief.guide.prices, credit(schedule.wins, hints.lessons.paid), stop.work, rivals)
+    belief = commons.relaxed if commons.relaxed and commons.belief is commons.remembered else commons.belief
+    rivals = [x for _, x in commons.rivals if not np.array_equal(x, commons.elite[0][1])]
+    return Lessons(
+        belief.guide.prices, credit(schedule.wins, schedule.settled_by, hints.lessons.paid), stop.work, rivals
+    )
 
 
 def _give_head_start(prover: Searcher, commons: Commons) -> None:
@@ -72,10 +74,9 @@ def _arms(
     favourites, others = kinds_for(commons.problem)
     general = is_general(favourites)
 
-    def runs_of(name: str, warm: bool, longest: float = math.inf) -> Runs:
+    def runs_of(name: str, warm: bool, brief: bool = False) -> Runs:
         polisher = KINDS[POLISHER] if name in favourites and POLISHER in others else None
-        kind = replace(KINDS[name], longest=min(longest, KINDS[name].longest))
-        return Runs(commons, kind, rng.spawn(1)[0], warm, general, polisher)
+        return Runs(commons, KINDS[name], rng.spawn(1)[0], warm, general, polisher, brief)
 
     fresh = {name: runs_of(name, warm=False) for name in favourites + others}
     tree = cast(TreeProof, proofs["tree"])
@@ -92,7 +93,7 @@ def _arms(
         yield arm(name, runs, shares.fresh)
         yield arm(f"warm {name}", runs_of(name, warm=True), shares.warm)
     for name in favourites if commons.familiar and not general else ():
-        yield arm(f"brief {name}", runs_of(name, False, BRIEF), shares.brief)
+        yield arm(f"brief {name}", runs_of(name, warm=False, brief=True), shares.brief)
     if "descent" in fresh:
         yield arm("scout", scout(commons, rng.spawn(1)[0], blind=not shares.specialised), shares.scout, setup / 2)
         yield arm("dives", dives(commons, rng.spawn(1)[0]), shares.dives, 2 * setup)

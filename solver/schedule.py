@@ -41,6 +41,7 @@ class Schedule:
         self._now = self._fresh_until = 0.0
         self._failed = False
         self.wins: list[tuple[str, float]] = [("", pool.cost)]  # who improved the incumbent, and to what cost
+        self.settled_by: str | None = None
         self._lock = threading.Lock()
 
     def run(self, threads: int) -> None:
@@ -103,4 +104,6 @@ class Schedule:
             if self._pool.finds[threading.get_ident()] > finds:
                 arm.wins, arm.spent_at_win = arm.wins + 1, arm.spent
                 self.wins.append((arm.name, self._pool.cost))
+            if self.settled_by is None and self._pool.settled:
+                self.settled_by = arm.name
             arm.busy, arm.unweighed = False, True

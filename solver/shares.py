@@ -9,6 +9,7 @@ from solver.exact.proofs import TreeProof
 from solver.guide import Lessons
 from solver.schedule import Arm
 from solver.search.commons import ROUGH, Commons
+from solver.search.runs import BRIEF
 from solver.search.walks import POLISHER, is_general
 from solver.stop import WORK_A_SECOND
 
@@ -16,8 +17,8 @@ BEHIND = 0.25  # what a kind of walk keeps of its share for each kind that beats
 LEAST = 0.02  # so that a loser can come back
 WINNING = 2.0  # what a neighbourhood gains by having just improved the incumbent
 UNPAID = 0.1  # what an arm keeps of its share if it never paid on like problems
+PAID = 6.0  # and what it gains if it alone paid
 RUSH = 1e8  # the work, at most a tenth of the solve, in which walks from remembered points come before all else
-BRIEF = 6e7  # work, of fresh runs that the remembered solutions may bring to a good end soon
 EASY = 4e7  # the work in which most small problems get their best answer
 LARGE = 60_000  # the work of a pass over a problem that will not
 
@@ -42,17 +43,22 @@ class Shares:
     earlier: Lessons  # of like problems
 
     def by_experience(self, share: Callable[[Arm], float]) -> Callable[[Arm], float]:
-        """An arm that did not pay on like problems gets little time, until this solve has gone on longer than those."""
+        """Time goes to the arms that paid on like problems, and to the others once this solve has outlasted those.
+
+        The walks that the rows call for keep their own shares: shifting time among them was seen to do harm.
+        """
         if not self.earlier.paid or share in (self.network, self.relaxation, self.variety):
             return share
 
         def weighted(arm: Arm) -> float:
-            if not (self.commons.elite and (self.commons.informed or self.commons.remembered)):
+            commons = self.commons
+            if arm.name.split()[-1] in self._leaders or not (
+                commons.elite and (commons.informed or commons.remembered)
+            ):
                 return share(arm)
-            doubt = 1 - fading(self.commons.stop.work, 1.5 * self.earlier.work + 1)
-            leading = arm.name.split()[-1] in self._leaders
-            kept = 1.0 if leading else min(UNPAID + doubt + self._winning(arm), 1) * (1 - 0.9 * self._rush)
-            return share(arm) * (kept + (2 if leading else 6) * self._paid(arm))
+            doubt = 1 - fading(commons.stop.work, 1.5 * self.earlier.work + 1)
+            kept = min(UNPAID + doubt + self._winning(arm), 1) * (1 - 0.9 * self._rush)
+            return share(arm) * (kept + PAID * self._paid(arm))
 
         return weighted
 

@@ -45,7 +45,7 @@ class Solving(Work):
     async def run(self, process: Process, request: bytes) -> None:
         service, job = self.service, self.job
         submission = await asyncio.to_thread(Submission.from_bytes, request)
-        heading = await process.call(tasks.read, submission, service.settings.limits)
+        heading = await process.call(tasks.read, submission, service.settings.limits, self.job.tenant)
         namespace = await persistently(service.database.run, find_namespace, job.tenant, job.namespace)
         earlier = await persistently(service.database.run, read_result, job.id)
         recollection = await service.memory.recall(namespace, heading.options, heading.memory != "off", BANK_SECONDS)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from app.parsing.arrays import LastMatrix
 from app.parsing.fields import (
     NAMESPACE_PATTERN,
     BatchBody,
@@ -30,6 +31,7 @@ __all__ = [
     "JobBody",
     "JobOptions",
     "JsonProblem",
+    "LastMatrix",
     "RequestLimits",
     "SolveBody",
     "SolveOptions",

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from msgspec import Raw
 
-from app.parsing.arrays import read_vector
+from app.parsing.arrays import LastMatrix, read_vector
 from app.parsing.fields import FileOptions, JsonProblem, Memory, RequestLimits, SolveOptions
 from app.parsing.members import NULL, Members, decode_values, split_body, split_list
 from app.parsing.problems import problem_from_json
@@ -36,10 +36,13 @@ def skim(body: bytes, kind: type[SolveOptions] = SolveOptions) -> SolveOptions:
     return kind.checked(decode_values(split_body(body, BODY_FIELDS), OPTION_FIELDS))
 
 
-def parse_body(body: bytes, limits: RequestLimits, kind: type[SolveOptions] = SolveOptions) -> SolveRequest:
+def parse_body(
+    body: bytes, limits: RequestLimits, kind: type[SolveOptions] = SolveOptions, last: LastMatrix | None = None
+) -> SolveRequest:
     members = split_body(body, BODY_FIELDS)
     fields = kind.checked(decode_values(members, OPTION_FIELDS))
-    return _request(problem_from_json(members, limits, fields.tolerance), fields, members.get("start", NULL), limits)
+    problem = problem_from_json(members, limits, fields.tolerance, None if fields.memory == "off" else last)
+    return _request(problem, fields, members.get("start", NULL), limits)
 
 
 def parse_file(data: bytes, name: str, query: SolveOptions, limits: RequestLimits) -> SolveRequest:

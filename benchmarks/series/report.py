@@ -1,69 +1,107 @@
 """From the turns of the series to their tables."""
 
-from collections.abc import Iterator
-from statistics import geometric_mean, median
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from statistics import fmean, geometric_mean, median
 
-from benchmarks.scoring import gap, speed_up, table, typical
-from benchmarks.series.running import MEMORY, OFF, OFF_AGAIN, OURS, START, WARM_PEERS, is_scored
+from benchmarks.results import is_late
+from benchmarks.scoring import Trace, gap, speed_up, table, typical
+from benchmarks.series.running import MEMORY, OFF, OFF_AGAIN, OURS, START, WARM_PEERS
 from benchmarks.series.suite import Run
 from benchmarks.series.turns import Turn, Turns
 
-BETTER_PEER = "the better peer"
+Lines = list[list[Trace]]  # for each scored request, the solver's trace and then its rivals'
+Measure = Callable[[Lines], float]
 
 
 def report(runs: list[Run], turns: Turns) -> str:
     generated, real = [run for run in runs if not run.published], [run for run in runs if run.published]
-    parts = [
-        f"## Speed-up of {solver} over {rival}\n\n{_speed_ups(generated, turns, solver, rival)}"
-        for solver, rival in [(MEMORY, OFF), (OFF_AGAIN, OFF), (MEMORY, START), (MEMORY, BETTER_PEER)]
-        if any(_ratio(run, turns, solver, rival) for run in generated)
-    ]
-    if real:
-        header = ["Series", "Solver", "Typical gap", "No answer", "Optimal", "Proved", "Time to a proof, s"]
-        parts.append(f"## Real series\n\n{table(header, (row for run in real for row in _real_rows(run, turns)))}")
+    speeds = partial(_table, generated, turns, _speed_up, geometric_mean, "{:.2f}")
+    leads = partial(_table, generated, turns, _lead, fmean, "{:+.2%}")
+    header = ["Series", "Solver", "Typical gap", "No answer", "Optimal", "Proved", "Time to a proof, s"]
+    tables = {
+        "Speed-up over memory off": speeds([MEMORY, OFF]),
+        "Memory off over itself": speeds([OFF_AGAIN, OFF]),
+        "Speed-up over the last answer as start": speeds([MEMORY, START]),
+        "Speed-up over the better peer": speeds([MEMORY, *WARM_PEERS]),
+        "The same, with a peer's start counted as its answer at time 0": speeds([MEMORY, *WARM_PEERS], True),
+        "Final answer, better than with memory off by": leads([MEMORY, OFF]),
+        "Final answer, better than the better peer's or its start by": leads([MEMORY, *WARM_PEERS], True),
+        "Real series": real and table(header, (row for run in real for row in _real_rows(run, turns))),
+    }
     ours = [(run, turn) for run in runs for turn in turns.of(run.name, MEMORY).values()]
     repeats = [turn.seconds for _, turn in ours if turn.repeat]
-    late = sum(turn.seconds > 1.05 * run.limit + 0.02 for run, turn in ours)
-    parts.append(f"With memory: {len(ours)} requests, {late} late, {len(repeats)} exact repeats.")
+    late = sum(is_late(turn.seconds, run.limit) for run, turn in ours)
+    note = f"With memory: {len(ours)} requests, {late} late, {len(repeats)} exact repeats."
     if repeats:
-        parts[-1] += f" Those are left out above, and took a median of {1000 * median(repeats):.1f} ms."
-    return "\n\n".join(parts)
+        note += f" Those are left out above, and took a median of {1000 * median(repeats):.1f} ms."
+    return "\n\n".join([*(f"## {title}\n\n{text}" for title, text in tables.items() if text), note])
 
 
 def _scored(run: Run, turns: Turns, solver: str) -> list[Turn]:
     done = turns.of(run.name, solver)
-    return [done[k] for k in sorted(done) if k < run.length and is_scored(run, done[k]) and not done[k].repeat]
+    return [done[k] for k in sorted(done) if k < run.length and done[k].scored and not done[k].repeat]
 
 
-def _ratio(run: Run, turns: Turns, solver: str, rival: str) -> float | None:
-    """None unless both have run. The better peer is taken for each request: the one that we gain least on."""
-    own = _scored(run, turns, solver)
-    rivals = [_scored(run, turns, name) for name in (WARM_PEERS if rival == BETTER_PEER else [rival])]
-    if not own or any(len(theirs) != len(own) for theirs in rivals):
-        return None
+def _trace(run: Run, turn: Turn, with_start: bool = False) -> Trace:
+    """A late reply of ours counts as no answer."""
+    if turn.solver in OURS:
+        return [] if is_late(turn.seconds, run.limit) else turn.trace
+    if with_start and turn.given is not None:
+        return [(0.0, turn.given), *(step for step in turn.trace if step[1] < turn.given)]
+    return turn.trace
+
+
+def _speed_up(lines: Lines) -> float:
+    """The better rival is taken for each request: the one with the better final answer, or else the sooner."""
     return geometric_mean(
-        min(speed_up(turn.trace, other.trace) for other in others) for turn, *others in zip(own, *rivals, strict=True)
+        min((rival[-1][1] if rival else float("inf"), speed_up(own, rival)) for rival in rivals)[1]
+        for own, *rivals in lines
     )
 
 
-def _speed_ups(runs: list[Run], turns: Turns, solver: str, rival: str) -> str:
-    ratios = {(run.kind, run.family): ratio for run in runs if (ratio := _ratio(run, turns, solver, rival))}
-    kinds, families = (list(dict.fromkeys(names)) for names in zip(*ratios, strict=True))
+def _lead(lines: Lines) -> float:
+    """The mean of the best rival's gap less our own, each to the better of the two."""
+    leads = []
+    for own, *rivals in lines:
+        ours, theirs = own[-1][1] if own else None, min((rival[-1][1] for rival in rivals if rival), default=None)
+        best = min((cost for cost in (ours, theirs) if cost is not None), default=None)
+        leads.append(min(gap(theirs, best), 1) - min(gap(ours, best), 1))
+    return fmean(leads)
+
+
+def _table(
+    runs: list[Run],
+    turns: Turns,
+    measure: Measure,
+    mean: Callable[[list[float]], float],
+    style: str,
+    solvers: Sequence[str],
+    with_start: bool = False,
+) -> str:
+    """A line for each kind of series and a column for each family, where all the solvers have run."""
+    cells = {}
+    for run in runs:
+        scored = [[_trace(run, turn, with_start) for turn in _scored(run, turns, solver)] for solver in solvers]
+        if scored[0] and all(len(traces) == len(scored[0]) for traces in scored):
+            cells[run.kind, run.family] = measure([list(line) for line in zip(*scored, strict=True)])
+    kinds, families = (list(dict.fromkeys(key[part] for key in cells)) for part in (0, 1))
     rows = []
     for kind in kinds:
-        line = [ratios.get((kind, family)) for family in families]
-        mean = geometric_mean(filter(None, line))
-        rows.append([kind, f"**{mean:.2f}**", *(f"{ratio:.2f}" if ratio else "" for ratio in line)])
-    return table(["Series", "All", *families], rows)
+        overall = mean([value for key, value in cells.items() if key[0] == kind])
+        line = [style.format(cells[kind, family]) if (kind, family) in cells else "" for family in families]
+        rows.append([kind, f"**{style.format(overall)}**", *line])
+    return table(["Series", "All", *families], rows) if rows else ""
 
 
 def _real_rows(run: Run, turns: Turns) -> Iterator[list[object]]:
-    """All three are minimised. The time to a proof is a geometric mean over the problems that were proved."""
+    """All three are minimised. The time to a proof is a geometric mean over the problems that the solver proved."""
     for solver in (*OURS, *WARM_PEERS):
         if scored := _scored(run, turns, solver):
-            gaps = [gap(turn.trace[-1][1] if turn.trace else None, run.published[turn.number]) for turn in scored]
+            finals = [trace[-1][1] if (trace := _trace(run, turn, with_start=True)) else None for turn in scored]
+            gaps = [gap(final, run.published[turn.number]) for final, turn in zip(finals, scored, strict=True)]
             proofs = [turn.seconds for turn in scored if turn.proved]
-            counts = sum(not turn.trace for turn in scored), gaps.count(0), f"{len(proofs)} of {len(scored)}"
+            counts = finals.count(None), gaps.count(0), f"{len(proofs)} of {len(scored)}"
             yield [
                 run.family,
                 solver,

@@ -1,7 +1,9 @@
 """Taking one solver through one series."""
 
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import chain, islice, tee
 from typing import NamedTuple
 
@@ -13,7 +15,9 @@ from benchmarks.running import ask, checked_value
 from benchmarks.scoring import trace_of
 from benchmarks.series.suite import Run
 from benchmarks.series.turns import Turn, Turns
+from model.families import Series
 from model.signature import digests
+from solver.check import is_feasible
 from solver.problem import Bits, Problem
 
 MEMORY, OFF, OFF_AGAIN, START = "memory", "off", "off again", "start"
@@ -26,12 +30,15 @@ Solver = Callable[[Problem, float, Bits | None], peers.Claim]
 class Request(NamedTuple):
     number: int
     problem: Problem
-    new: bool
+    scored: bool
     repeat: bool
 
 
-def is_scored(run: Run, request: Request | Turn) -> bool:
-    return request.number >= run.unscored and not (run.kind == "flood" and request.new)
+@cache
+def _recurring(begin: Callable[[], Series], length: int) -> set[str]:
+    """The digests of the constraints that a series has more than once."""
+    counts = Counter(digests(problem)[1] for problem in islice(begin(), length))
+    return {constraints for constraints, count in counts.items() if count > 1}
 
 
 def requests(run: Run, turns: Turns) -> Iterator[Request]:
@@ -40,8 +47,9 @@ def requests(run: Run, turns: Turns) -> Iterator[Request]:
     for number in range(run.length):
         problem = series.send(x)
         digest, constraints = digests(problem)
-        yield Request(number, problem, constraints not in seen, digest in seen)
-        seen |= {digest, constraints}
+        scored = number >= run.unscored and (run.kind != "flood" or constraints in _recurring(run.begin, run.length))
+        yield Request(number, problem, scored, digest in seen)
+        seen.add(digest)
         turn = turns.of(run.name, MEMORY).get(number)
         x = turn.x(problem.n) if turn else None
 
@@ -70,7 +78,7 @@ def take_through(run: Run, name: str, solver: Solver, turns: Turns) -> None:
         for stale in [OFF, OFF_AGAIN, START, *WARM_PEERS] if run.kind == "cuts" else []:
             turns.forget(run.name, stale)
         for request in requests(run, turns):
-            turns.add(_turn(run, name, request, solver(request.problem, run.limit, None)))
+            turns.add(_turn(run, name, request, solver, None))
         return
     if run.kind == "cuts" and run.length - 1 not in turns.of(run.name, MEMORY):
         raise SystemExit(f"The cuts follow the answers of the solver {MEMORY}, so it must run first.")
@@ -78,10 +86,10 @@ def take_through(run: Run, name: str, solver: Solver, turns: Turns) -> None:
     warm, builds_up = name not in (OFF, OFF_AGAIN), run.kind not in ("flood", "unrelated")
     these, later = tee(requests(run, turns))
     for request, following in zip(these, chain(islice(later, 1, None), [None]), strict=True):
-        needed = is_scored(run, request) or (warm and (builds_up or (following and is_scored(run, following))))
+        needed = request.scored or (warm and (builds_up or (following and following.scored)))
         if needed and request.number not in done:
             start = last and _aligned(*last, request.problem)
-            turns.add(_turn(run, name, request, solver(request.problem, run.limit, start)))
+            turns.add(_turn(run, name, request, solver, start if warm else None))
         if request.number in done and (x := done[request.number].x(request.problem.n)) is not None:
             last = request.problem, x
 
@@ -93,13 +101,16 @@ def _aligned(then: Problem, x: Bits, now: Problem) -> Bits:
     return np.array([values.get(name, 0) for name in now.names], np.int8)
 
 
-def _turn(run: Run, name: str, request: Request, claim: peers.Claim) -> Turn:
+def _turn(run: Run, name: str, request: Request, solver: Solver, start: Bits | None) -> Turn:
     """The trace ends with the checked answer: when it was reported, or else when the solver returned it."""
     problem, trace, x = request.problem, list[tuple[float, float]](), None
+    claim = solver(problem, run.limit, start)
     if claim.x is not None and checked_value(problem, claim.x) is not None:
         x = np.rint(claim.x).astype(np.int8)
         cost = problem.cost(x)
         level = cost + 1e-7 * abs(cost)
         trace = [step for step in claim.trace if step[1] > level]
         trace.append((next((seconds for seconds, value in claim.trace if value <= level), claim.seconds), cost))
-    return Turn(run.name, name, request.number, trace, claim.seconds, claim.proved, Turn.pack(x), *request[2:])
+    given = problem.cost(start) if start is not None and is_feasible(problem, start) else None
+    proved = claim.proved and bool(trace)
+    return Turn(run.name, name, request.number, trace, claim.seconds, proved, Turn.pack(x), given, *request[2:])

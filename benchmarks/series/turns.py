@@ -18,8 +18,9 @@ class Turn(msgspec.Struct, frozen=True):
     seconds: float
     proved: bool
     packed: str  # the answer
-    new: bool  # whether no earlier request had these constraints
-    repeat: bool  # whether one had the whole problem
+    given: float | None  # the cost of its start, if that passed the check
+    scored: bool
+    repeat: bool  # whether an earlier request had the whole problem
 
     @staticmethod
     def pack(x: Bits | None) -> str:

@@ -37,6 +37,7 @@ from solver.search.structure import clique_rows
 Integers = NDArray[np.int64]
 Places = NDArray[np.uint32]
 
+MOST_PAIRS = 2e7  # of rivals, which are listed
 UNIT = 2**20  # the worth of a typical variable at 1; worths are integers, so that undoing a chain leaves no drift
 DEAREST = 1000  # times that, so that no sum of worths comes near BARRED
 BARRED = 2**52  # taken off the gain of a variable that a chain may not set
@@ -87,6 +88,9 @@ class Chains:
     ) -> None:
         self._settings, self._seed = settings, seed_from(rng)
         hard, needed = clique_rows(problem)
+        pairs = np.square(np.diff(problem.A.indptr), dtype=np.float64)
+        if pairs[hard].sum() > MOST_PAIRS:  # holding variables has made cliques of long rows
+            hard &= pairs <= MOST_PAIRS / np.count_nonzero(hard)
         n, rest, cliques = problem.n, ~hard | needed, problem.A if hard.all() else problem.A[hard]
         start, rivals = _list_rivals(sparse(cliques), sparse(cliques.tocsc()))
         typical = float(np.abs(problem.c[x != 0] if x.any() else problem.c).mean()) or 1.0

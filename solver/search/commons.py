@@ -78,8 +78,9 @@ class Commons:
         return self.elite[0][0] if self.elite else math.inf
 
     def take(self, hints: Hints) -> None:
-        refused = [x for x in hints.starts if not self.offer(x)]
-        if len(self.elite) > 1:
+        """Offer the starts while there is time, and cross those that hold."""
+        refused = [x for x in hints.starts if not (self.elite and self.stop()) and not self.offer(x)]
+        if len(self.elite) > 1 and not self.stop():
             self.recombine(self.elite[0][1])
         self.origin = next((x for x in refused if self.problem.cost(x) < self.cost), None)
         self.habits = hints.habits

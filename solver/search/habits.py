@@ -1,4 +1,4 @@
-"""A guide made of what earlier solves of like problems chose, and of their prices. It is ready before any other."""
+"""A guide made of the prices of earlier solves of like problems. It is ready before any other."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ def fitting(problem: Problem, prices: Floats | None) -> Floats | None:
     prices, sides = np.where(np.isfinite(sides), prices, 0.0), np.where(np.isfinite(sides), sides, 0.0)
     with np.errstate(all="ignore"):
         bound = np.minimum(problem.c + prices @ problem.A, 0).sum() - prices @ sides
-    return prices if bound >= np.minimum(problem.c, 0).sum() else None
+    return prices if bound > np.minimum(problem.c, 0).sum() else None
 
 
 def by_prices(problem: Problem, prices: Floats, ones: int) -> Belief:

@@ -19,6 +19,7 @@ SETUP = 25  # passes over the problem that it takes to begin a run
 SCOUT_STRIDE = 500_000
 GROWTH = 4  # so that most of the time goes to the last and longest run
 RESUMED_GROWTH = 2  # from a remembered point, where a short run may already be enough
+BRIEF = 6e7  # work, of fresh runs that the remembered solutions may bring to a good end soon
 SPREAD = 0.15  # of the settings, from run to run
 WIDE = 0.2  # the share of the variables from which a core of a general problem risks more than it saves
 OVERTIME = 0.5  # the most by which a run is prolonged to mend its last broken rows
@@ -45,6 +46,7 @@ class Leg(NamedTuple):
 class Runs:
     """Runs of one kind of walk, from the guide or (if `warm`) from the incumbent. A `polisher` ends each of them.
 
+    `brief` runs are of middling length from the first to the last.
     On a `general` problem, which no kind is made for, short runs and narrow cores mostly find nothing.
     """
 
@@ -56,10 +58,11 @@ class Runs:
         warm: bool,
         general: bool = False,
         polisher: Kind | None = None,
+        brief: bool = False,
     ) -> None:
         self._commons, self._kind, self._rng, self._warm, self._general = commons, kind, rng, warm, general
         self._polisher = polisher
-        self._brief = commons.familiar and kind.longest < math.inf
+        self._brief, self._longest = brief, min(kind.longest, BRIEF if brief else math.inf)
         self._resuming = warm and commons.familiar
         self._width = 1.0  # of the cores; it grows while runs find nothing feasible
         self._overtime = False  # whether the last run needed it
@@ -78,13 +81,13 @@ class Runs:
         foreseen = stop.share_of(length + SETUP * commons.pass_work)  # the share of the solve that the next run takes
         while commons.stop.affords(2 * SETUP * commons.pass_work):
             began, informed = stop.progress, self._informed
-            last = informed and length < self._kind.longest and foreseen > 0.3 * (1 - began)
+            last = informed and length < self._longest and foreseen > 0.3 * (1 - began)
             cost = yield from self._run(length, last)
             if informed:
                 widening = self._kind.widening if cost == math.inf else 1 / 1.3 if self._width < 2 else 1.0
                 self._width = min(max(widening * self._width, 1.0), 1e6)
                 self.results.append(min([cost, *self.results[-1:]]))
-                if length < self._kind.longest:
+                if length < self._longest:
                     length, foreseen = growth * length, growth * (stop.progress - began)
 
     def _run(self, length: float, last: bool) -> Generator[int, None, float]:
@@ -133,12 +136,13 @@ class Runs:
         return x
 
     def _choose_start(self) -> Bits | None:
-        """The first warm runs, and ever fewer of the others, mend a start that is cheaper than the incumbent."""
+        """The first two warm runs mend a start that is cheaper than the incumbent."""
         commons = self._commons
         if not self._warm:
             return None
-        mending = commons.origin is not None and self._rng.random() * len(self.results) < 1
-        return commons.origin if mending else commons.incumbent
+        origin = commons.origin
+        mending = origin is not None and len(self.results) < 2 and commons.problem.cost(origin) < commons.cost
+        return origin if mending else commons.incumbent
 
     def _choose_guide(self, warm: bool) -> tuple[Belief, Trust]:
         commons = self._commons

@@ -10,7 +10,7 @@ from solver.guide import Guide
 from solver.problem import Bits, Floats, Problem
 from solver.search.arrays import Record
 from solver.search.belief import Belief
-from solver.search.chains import Chains, ChainSettings
+from solver.search.chains import MOST_PAIRS, Chains, ChainSettings
 from solver.search.cores import lowest, rare_core
 from solver.search.dense import Anneal, AnnealSettings, SwapTabu, TabuSettings
 from solver.search.ejection import Ejection, EjectionSettings
@@ -20,7 +20,7 @@ from solver.search.weighting import Weighting, WeightingSettings
 
 FEW_ROWS = 64  # up to here, judging every swap of a core pays
 LARGEST_TABLE = 4_000_000  # entries of a dense core
-MOST_PAIRS = 2e7  # of rivals, which chains need a list of
+RIVALS_AN_ENTRY = 100  # past which cliques are so long that chains are slow
 STEPS = 60  # of a schedule, at the least
 LONGEST_STRIDE = 1_000_000
 
@@ -162,5 +162,6 @@ def kinds_for(problem: Problem) -> tuple[tuple[str, ...], tuple[str, ...]]:
         favourites = ("ejection",)
     elif shape.choices:
         favourites = (*GENERAL, "cool", "ejection")
-    polishers = (POLISHER,) if shape.cliques_only and not shape.choices and shape.pairs <= MOST_PAIRS else ()
+    few_rivals = shape.pairs <= min(MOST_PAIRS, RIVALS_AN_ENTRY * problem.A.nnz)
+    polishers = (POLISHER,) if shape.cliques_only and not shape.choices and few_rivals else ()
     return favourites, (*(name for name in GENERAL if name not in favourites), *polishers)

@@ -96,3 +96,15 @@ def test_a_batch_in_flight_does_not_bring_an_erased_namespace_back(client, names
         threads.submit(solve, client, {"requests": requests}, "/solve/batch")
         eventually(lambda: client.delete(f"/memory/{namespace}").status_code == 204)
     assert client.get(f"/memory/{namespace}").status_code == 404
+
+
+def test_requests_at_once_keep_a_bank_whole(client, namespace):
+    def send(seed):
+        body = hard(seed % 4, offset=seed, time_limit=0.1) if seed % 2 else easy(seed, time_limit=10)
+        return solve(client, body | {"namespace": namespace})
+
+    with ThreadPoolExecutor(3) as threads:
+        list(threads.map(send, range(24)))
+    eventually(lambda: client.get(f"/memory/{namespace}").json()["steps"] == 24)
+    assert sum(client.get(f"/memory/{namespace}").json()["actions"].values()) == 24
+    assert send(23)["memory"]["repeat"]

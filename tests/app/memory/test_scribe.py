@@ -12,6 +12,7 @@ from app.memory.scribe import Scribe, Step
 from app.settings import Settings
 from app.store import tables
 from app.store.banks import Snapshot, read_bank
+from app.store.database import Database
 from app.store.namespaces import erase_namespace, find_namespace, open_namespace
 from app.store.problems import read_problem, store_problems
 from app.submission import Submission
@@ -160,3 +161,15 @@ def test_each_tenant_keeps_its_newest_bytes(database):
             store_problems(connection, *bank_id, {digest: bytes(10_000)})
     Scribe(Settings(keep_problems_bytes=25_000), database).expire()
     assert stored(database) == {"b", "c", "d"}
+
+
+def test_the_database_stops_growing_at_the_cap(tmp_path):
+    database, sizes = Database(f"sqlite:///{tmp_path / 'capped.db'}"), []
+    database.migrate()
+    bank_id, scribe = open_bank(database), Scribe(Settings(keep_problems_bytes=40_000), database)
+    for first in range(0, 800, 50):
+        scribe.apply(bank_id, [step(seed) for seed in range(first, first + 50)])
+        scribe.expire()
+        with database.transaction() as connection:
+            sizes.append(connection.exec_driver_sql("pragma page_count").scalar())
+    assert sizes[0] < sizes[7] <= sizes[-1] < 1.05 * sizes[7]

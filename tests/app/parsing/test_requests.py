@@ -12,6 +12,7 @@ from app.parsing import (
     CompareOptions,
     FileOptions,
     JobOptions,
+    LastMatrix,
     RequestLimits,
     SolveBody,
     SolveOptions,
@@ -214,3 +215,18 @@ def test_a_null_time_limit_is_a_day_only_in_a_job():
 def test_a_huge_option_is_quoted_as_it_was_sent():
     with pytest.raises(BadInput, match=r"time_limit: .* not 1e\+300$"):
         parse_body(body(time_limit=1e300), LIMITS)
+
+
+def test_a_matrix_is_read_anew_unless_its_text_and_shape_are_those_of_the_last():
+    last = LastMatrix()
+
+    def matrix(value=2, n=2, **options):
+        body = {"c": [1] * n, "A": {"rows": [0], "cols": [1], "values": [value]}, "b": [1]} | options
+        return parse_body(json.dumps(body).encode(), RequestLimits(), last=last).problem.A
+
+    first = matrix()
+    assert matrix(c=[5, 6], b=[9]) is first
+    assert matrix(memory="off") is not first
+    assert [matrix(3).toarray().tolist(), matrix(3, n=3).toarray().tolist()] == [[[0, 3]], [[0, 3, 0]]]
+    with pytest.raises(BadInput, match="not an index"):
+        matrix(3, n=1)

@@ -70,3 +70,17 @@ def test_promotion_needs_a_gain_beyond_noise_and_no_loss(sample, search, promote
     noise = np.tile([-1.0, 1.0], 15)
     lines = [[105 - sample + e / 2, 103 - search - e / 2, 105, 103, 100] for e in noise]
     assert Comparison.of(lines).favours_candidate == promoted
+
+
+def test_a_candidate_carries_the_searchers_that_paid_and_not_weights_that_did_harm(monkeypatch):
+    monkeypatch.setattr(retrain, "REHEARSALS", 3)
+    monkeypatch.setattr(retrain, "REHEARSAL_SECONDS", 0.3)
+    monkeypatch.setattr(retrain, "STEPS_PER_PROBLEM", 6)
+    rng, active = np.random.default_rng(0), shipped("graph")
+    solved = [(families.knapsack(rng, 100, 10), None) for _ in range(20)]
+    monkeypatch.setattr(comparison, "CBC_SECONDS", 0.01)
+    candidate = retrain.retrain(solved, active, Stop(600), labeller=lambda p, *_: (p.c < 700).view(np.int8)).candidate
+    assert candidate.weights is active.weights
+    assert sum(candidate.tactics.paid.values()) > 0.4
+    stored = Checkpoint.from_bytes(candidate.to_bytes())
+    assert (stored.id, stored.tactics.paid) == (candidate.id, candidate.tactics.paid)
