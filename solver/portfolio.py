@@ -92,8 +92,8 @@ def _arms(
     for name, runs in fresh.items():
         yield arm(name, runs, shares.fresh)
         yield arm(f"warm {name}", runs_of(name, warm=True), shares.warm)
-    for name in favourites if commons.familiar and not general else ():
-        yield arm(f"brief {name}", runs_of(name, warm=False, brief=True), shares.brief)
+        if commons.familiar and not general and name in favourites and KINDS[name].anneals:
+            yield arm(f"brief {name}", runs_of(name, warm=False, brief=True), shares.brief)
     if "descent" in fresh:
         yield arm("scout", scout(commons, rng.spawn(1)[0], blind=not shares.specialised), shares.scout, setup / 2)
         yield arm("dives", dives(commons, rng.spawn(1)[0]), shares.dives, 2 * setup)

@@ -10,7 +10,7 @@ from solver.guide import Lessons
 from solver.schedule import Arm
 from solver.search.commons import ROUGH, Commons
 from solver.search.runs import BRIEF
-from solver.search.walks import POLISHER, is_general
+from solver.search.walks import KINDS, POLISHER, is_general
 from solver.stop import WORK_A_SECOND
 
 BEHIND = 0.25  # what a kind of walk keeps of its share for each kind that beats it
@@ -90,7 +90,11 @@ class Shares:
     def fresh(self, arm: Arm) -> float:
         """On a familiar problem the last long run needs a whole thread too, or the final answer would be the worse."""
         commons = self.commons
-        late = commons.familiar * (arm.name in self.favourites) * min(4 * commons.stop.progress, 1)
+        late = (
+            commons.familiar
+            * (arm.name in self.favourites and KINDS[arm.name].anneals)
+            * min(4 * commons.stop.progress, 1)
+        )
         boost = 1 + 3 * late * self.specialised / len(self.favourites)
         return self._kind(arm.name) * self._standing(arm.name) * commons.informed * boost
 
@@ -102,7 +106,7 @@ class Shares:
         name = arm.name.removeprefix("warm ")
         if self.commons.familiar and name in self._leaders and (self.commons.informed or self.commons.remembered):
             rush = self._rush * fading(arm.spent - arm.spent_at_win, 1e7 + 30 * self.commons.pass_work)
-            return 0.1 + self._paid(arm) + self._streak(arm) + 30 * rush * (name == self._resumer)
+            return 0.3 + 4 * self._paid(arm) + self._streak(arm) + 30 * rush * (name == self._resumer)
         if name == POLISHER:
             return (0.2 + 2 * self._streak(arm)) * bool(self.commons.elite)
         if not self.commons.informed:

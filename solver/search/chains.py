@@ -75,7 +75,7 @@ class Rules(NamedTuple):
 class ChainSettings:
     """In units of the worth of a typical variable at 1."""
 
-    hot: float = 0.28
+    hot: float = 0.34
     reach: float = 0.6  # how far behind a first step typically is
     hope: float = 1.5  # how far behind a chain may be and still go on
     depth: float = 30

@@ -27,9 +27,10 @@ COLDEST = 0.9999
 HEDGE = 0.7  # on the chance of following the network, for warm runs and on general problems
 HABITUAL = 0.95  # the chance that a run's guide is bent to the remembered solutions
 POLISH_WORK, POLISH_TIME = 0.25, 0.1  # as shares of a run's length, and of the time of a run that ends with the solve
-POLISH_FROM = 0.7  # the point of the polisher's schedule
+POLISH_FROM = 0.73  # the point of the polisher's schedule
 SUREST = 6  # logit
 REHEAT = (0.2, 0.7)  # the range of points of the schedule at which a run from the incumbent begins
+HOTTER = 0.8  # on that point, with each run from a remembered solution: a longer run must undo more to gain
 
 
 class Leg(NamedTuple):
@@ -62,7 +63,7 @@ class Runs:
     ) -> None:
         self._commons, self._kind, self._rng, self._warm, self._general = commons, kind, rng, warm, general
         self._polisher = polisher
-        self._brief, self._longest = brief, min(kind.longest, BRIEF if brief else math.inf)
+        self._brief, self._longest = brief, BRIEF if brief else kind.longest
         self._resuming = warm and commons.familiar
         self._width = 1.0  # of the cores; it grows while runs find nothing feasible
         self._overtime = False  # whether the last run needed it
@@ -77,7 +78,7 @@ class Runs:
         length = float(FIRST_RUN + 10 * commons.pass_work)
         if (self._general or self._brief) and not self._warm:
             length = max(length, FAIR_RUN / max(stop.share_of(FAIR_RUN) / FAIR_SHARE, 1))
-        growth = RESUMED_GROWTH if self._resuming or self._brief else GROWTH
+        growth = RESUMED_GROWTH if self._brief or (self._resuming and self._kind.anneals) else GROWTH
         foreseen = stop.share_of(length + SETUP * commons.pass_work)  # the share of the solve that the next run takes
         while commons.stop.affords(2 * SETUP * commons.pass_work):
             began, informed = stop.progress, self._informed
@@ -96,6 +97,8 @@ class Runs:
         start, known = self._choose_start(), commons.cost
         belief, trust = self._choose_guide(start is not None)
         first = trust.head_start if start is None else self._rng.uniform(*REHEAT)
+        if self._resuming:
+            first *= HOTTER ** len(self.results)
         leg = Leg(self._kind, start, first, length, last, 0.997 - stop.share_of(5 * commons.pass_work))
         reserve = POLISH_TIME * (leg.end - stop.progress) if self._polisher else 0.0
         x = yield from self._walk(leg._replace(end=leg.end - reserve), belief, trust)

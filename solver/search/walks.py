@@ -67,6 +67,11 @@ class Kind:
     widening: float = 6.0  # of the next core, after a run that finds nothing
     widest: float = np.inf  # the most variables on which one move still takes only milliseconds
 
+    @property
+    def anneals(self) -> bool:
+        """Whether a run gets better with its length. Otherwise runs are like draws, and are not to be shortened."""
+        return self.longest == np.inf
+
     def begin(
         self,
         problem: Problem,
@@ -123,7 +128,7 @@ FIRM = SoftSettings(
 )
 KINDS = {
     "swap": Kind(
-        SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), SELDOM, 0.2, longest=4e7, widening=1.3, widest=1000
+        SwapTabu, TabuSettings(), doubtful(52, 0.8, most=160), SELDOM, 0.0, longest=4e7, widening=1.3, widest=1000
     ),
     "anneal": Kind(Anneal, AnnealSettings(), doubtful(20, 2.3, most=100_000), habit=0.2, widening=1.3),
     "descent": Kind(Weighting, WeightingSettings(pace=0.05, rows=8, scan=50, patient=True), promising(4)),
