@@ -1,6 +1,6 @@
 """What reading a full bank adds to a request: python -m benchmarks.recall
 
-The bank has seen 64 other problems and then 12 related ones, which is as many as a request reads.
+The bank has seen 64 other problems and then 12 related ones, which is the most that a request reads.
 """
 
 import time
@@ -19,7 +19,7 @@ from model.families import SERIES, Family
 from model.recall import SHORTLIST
 
 SHAPES: dict[str, Family] = {
-    "knapsack 100x5": partial(families.knapsack, n=100, m=5),
+    "knapsack 250x30": partial(families.knapsack, n=250, m=30),
     "auction 1000x200": partial(families.auction, bids=1000, items=200),
     "dense 1000x350": families.dense,
     "assignment 36,000x660": partial(families.assignment, jobs=600, agents=60),
@@ -28,8 +28,8 @@ SHAPES: dict[str, Family] = {
 REQUESTS = 9
 
 
-def added(client: httpx.Client, kind: str, family: Family, namespace: str) -> tuple[float, float]:
-    """The milliseconds of a request with memory off, and how many more with it.
+def added(client: httpx.Client, kind: str, family: Family, namespace: str) -> str:
+    """The fragments read, the milliseconds of a request with memory off, and how many more with it.
 
     Each is given a start and a gap so wide that it ends after presolve, which the memory may shorten.
     """
@@ -44,18 +44,18 @@ def added(client: httpx.Client, kind: str, family: Family, namespace: str) -> tu
         send = partial(ask, client, series.send(None), namespace=namespace, gap=1e9)
         start = send()[0]["x"]
         (_, off), (reply, on) = (send(memory=memory, start=start) for memory in ("off", "read"))
-        assert reply["memory"]["slots_read"] >= SHORTLIST / 2
-        times.append((1000 * off, 1000 * on))
-    return median(off for off, _ in times), median(on - off for off, on in times)
+        times.append((reply["memory"]["slots_read"], 1000 * off, 1000 * (on - off)))
+    return "{:.0f} / {:.1f} / {:+.1f}".format(*map(median, zip(*times, strict=True)))
 
 
 def main() -> None:
     with running_server() as url, httpx.Client(base_url=url, timeout=None) as client:
         rows = [
-            [name, *(f"{ms:.1f}" for kind in ("costs", "edits") for ms in added(client, kind, family, f"{kind}{k}"))]
+            [name, *(added(client, kind, family, f"{kind}{k}") for kind in ("costs", "edits"))]
             for k, (name, family) in enumerate(SHAPES.items())
         ]
-    print(table(["Problem", "Costs move: off, ms", "Added, ms", "Named variables move: off, ms", "Added, ms"], rows))
+    print("Fragments read / ms with memory off / ms added\n")
+    print(table(["Problem", "Costs move", "Named variables come and go"], rows))
 
 
 if __name__ == "__main__":

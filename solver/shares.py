@@ -52,9 +52,8 @@ class Shares:
 
         def weighted(arm: Arm) -> float:
             commons = self.commons
-            if arm.name.split()[-1] in self._leaders or not (
-                commons.elite and (commons.informed or commons.remembered)
-            ):
+            needed = arm.name.split()[-1] in self._leaders or (arm.name == "scout" and not commons.familiar)
+            if needed or not (commons.elite and (commons.informed or commons.remembered)):
                 return share(arm)
             doubt = 1 - fading(commons.stop.work, 1.5 * self.earlier.work + 1)
             kept = min(UNPAID + doubt + self._winning(arm), 1) * (1 - 0.9 * self._rush)

@@ -10,13 +10,16 @@ from model.checkpoint import Checkpoint
 from model.pipeline import answer
 from solver.cbc import solve_with_cbc
 from solver.options import Options
+from solver.pool import Pool
 from solver.problem import BadInput, Floats, Problem
 from solver.stop import Stop
 
 FLOOR = 1e-4  # gaps are compared as logarithms, and those far below this count as none
 CONFIDENCE = 0.99  # that a gain is no luck
 SUSPICION = 0.9  # the confidence in a loss that is enough to refuse a candidate
-SEARCH_WORK, WORK_PER_NONZERO = 400_000_000, 200  # the first is less if there are under two seconds for it
+DRAW_WORK, WORK_PER_NONZERO = 10_000_000, 200  # for mending the draws
+SEARCH_SECONDS = 0.4  # at most, on one thread; timed, since under a work limit the searchers are not those of a request
+MOMENTS = 0.5, 0.7, np.inf  # as shares of that
 DRAWS = 8  # for each problem, but fewer for a tiny one, whose good draws are all alike
 CBC_SECONDS = 1.0  # at most, for each problem
 
@@ -26,7 +29,7 @@ class Gaps:
     """Typical gaps to the best answer that anyone found."""
 
     sample: float  # of the mean draw, repaired
-    search: float  # after a short, counted search
+    search: float  # after a short search
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Comparison:
 
 def trial(problem: Problem, candidate: Checkpoint, active: Checkpoint, seed: int, stop: Stop) -> list[float]:
     """The objectives, signed so that lower is better, of each checkpoint's draw and search, and of CBC."""
-    share = stop.remaining / 5
+    share = stop.remaining / 4
     values = [
         measure(problem, each, seed, share) for each in (candidate, active) for measure in (mean_draw, short_search)
     ]
@@ -66,23 +69,29 @@ def trial(problem: Problem, candidate: Checkpoint, active: Checkpoint, seed: int
 
 
 def mean_draw(problem: Problem, checkpoint: Checkpoint, seed: int, seconds: float) -> float:
-    samples = min(DRAWS, 1 + problem.n // 20)
-    return _outcome(problem, checkpoint, Options(seconds, method="sample", samples=samples, seed=seed))
+    """The signed objective, with memory off; infinite with no answer."""
+    samples, work = min(DRAWS, 1 + problem.n // 20), DRAW_WORK + WORK_PER_NONZERO * problem.A.nnz
+    pool = _solved(problem, checkpoint, Options(seconds, method="sample", samples=samples, seed=seed, work_limit=work))
+    return _signed(problem, fmean(s.cost for s in pool.solutions)) if pool and pool.solutions else np.inf
 
 
 def short_search(problem: Problem, checkpoint: Checkpoint, seed: int, seconds: float) -> float:
-    return _outcome(problem, checkpoint, Options(seconds, seed=seed))
+    """The same for the mean of the answers at a few moments, so that an answer counts for more if it is sooner."""
+    seconds = min(seconds, SEARCH_SECONDS)
+    pool = _solved(problem, checkpoint, Options(seconds, seed=seed))
+    if not (pool and pool.trace):
+        return np.inf
+    first, trace = pool.trace[0].cost, pool.trace
+    return _signed(problem, fmean(min([first, *(s.cost for s in trace if s.seconds <= t * seconds)]) for t in MOMENTS))
 
 
-def _outcome(problem: Problem, checkpoint: Checkpoint, options: Options) -> float:
-    """The mean signed objective after counted work, with memory off; infinite with no answer."""
-    work = int(SEARCH_WORK * np.clip(options.time_limit / 2, 0.03, 1)) + WORK_PER_NONZERO * problem.A.nnz
-    options, stop = replace(options, model=checkpoint.core, work_limit=work), Stop(options.time_limit, work_limit=work)
+def _solved(problem: Problem, checkpoint: Checkpoint, options: Options) -> Pool | None:
+    options = replace(options, model=checkpoint.core)
+    stop = Stop(options.time_limit, work_limit=options.work_limit or np.inf)
     try:
-        found = answer(problem, options, checkpoint.network, None, stop, tactics=checkpoint.tactics).pool.solutions
+        return answer(problem, options, checkpoint.network, None, stop, tactics=checkpoint.tactics).pool
     except BadInput:  # too long for the paper core to read in the time
-        found = []
-    return _signed(problem, fmean(s.cost for s in found)) if found else np.inf
+        return None
 
 
 def _signed(problem: Problem, cost: float) -> float:

@@ -112,17 +112,17 @@ def _draws_worse(candidate: Checkpoint, active: Checkpoint, turns: Iterable[Turn
 
 
 def _tactics(candidate: Checkpoint, turns: Iterable[Turn]) -> Lessons:
-    """The searchers that pay, as a mean over solves of which each has learnt from those before it."""
-    learnt = [Lessons()]
+    """The searchers that pay. No solve learns from another, or a searcher that pays late would never get its turn."""
+    learnt = []
     for number, (problem, _, turn) in enumerate(turns):
         stop = replace(turn, time_limit=min(max(turn.time_limit, 1e-3), REHEARSAL_SECONDS))
-        options, earlier = Options(model=candidate.core, seed=number), replace(learnt[-1], prices=None)
         with suppress(BadInput):  # too long for the paper core to read in the time
-            learnt.append(answer(problem, options, candidate.network, None, stop, tactics=earlier).lessons)
-    later = learnt[len(learnt) // 2 :]
-    names = sorted({name for lessons in later for name in lessons.paid})
-    paid = {name: round(fmean(lessons.paid.get(name, 0) for lessons in later), 3) for name in names}
-    return Lessons(paid=paid, work=fmean(lessons.work for lessons in later))
+            learnt.append(
+                answer(problem, Options(model=candidate.core, seed=number), candidate.network, None, stop).lessons
+            )
+    names = sorted({name for lessons in learnt for name in lessons.paid})
+    paid = {name: round(fmean(lessons.paid.get(name, 0) for lessons in learnt), 3) for name in names}
+    return Lessons(paid=paid, work=max((lessons.work for lessons in learnt), default=0))
 
 
 def _fine_tuned(active: Checkpoint, examples: list[Example], stop: Stop, progress: Progress, seed: int) -> Checkpoint:

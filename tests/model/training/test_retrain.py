@@ -23,7 +23,7 @@ def _short(monkeypatch):
     monkeypatch.setattr(retrain, "HELD_OUT", 0.4)
     monkeypatch.setattr(course, "BATCH_SIZE", 500)
     monkeypatch.setattr(course, "WARM_UP_STEPS", 1)
-    monkeypatch.setattr(comparison, "SEARCH_WORK", 10**5)
+    monkeypatch.setattr(comparison, "DRAW_WORK", 10**5)
 
 
 def test_a_checkpoint_that_has_much_to_learn_is_bettered_and_promoted():
@@ -79,6 +79,7 @@ def test_a_candidate_carries_the_searchers_that_paid_and_not_weights_that_did_ha
     rng, active = np.random.default_rng(0), shipped("graph")
     solved = [(families.knapsack(rng, 100, 10), None) for _ in range(20)]
     monkeypatch.setattr(comparison, "CBC_SECONDS", 0.01)
+    monkeypatch.setattr(comparison, "SEARCH_SECONDS", 0.01)
     candidate = retrain.retrain(solved, active, Stop(600), labeller=lambda p, *_: (p.c < 700).view(np.int8)).candidate
     assert candidate.weights is active.weights
     assert sum(candidate.tactics.paid.values()) > 0.4
