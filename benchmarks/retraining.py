@@ -1,7 +1,4 @@
-"""Retraining on a family that the shipped checkpoint never saw: python -m benchmarks.retraining
-
-With --shuffled it retrains in process on labels whose variables are shuffled, which must not be promoted.
-"""
+"""Retraining on a family that the shipped checkpoint never saw: python -m benchmarks.retraining"""
 
 import json
 import time
@@ -15,13 +12,9 @@ from benchmarks.running import ask
 from benchmarks.scoring import gap, speed_up, table, trace_of, typical
 from benchmarks.server import running_server
 from benchmarks.unseen import routing
-from model.checkpoint import shipped
 from model.families import Family
 from model.families.rows import random_edges, rows_of, stacked
-from model.training.labels import label
-from model.training.retrain import retrain
-from solver.problem import Bits, Problem
-from solver.stop import Stop
+from solver.problem import Problem
 
 REQUESTS, NEW = 200, 20
 NAMESPACES = "tuned", "untouched", "untouched"
@@ -60,22 +53,10 @@ def through_the_service(problems: list[Problem], new: list[Problem], time_limit:
     print(table(header, [[*(f"{gain:.2f}" for gain in gains), *(f"{each:.3%}" for each in gaps)]]))
 
 
-def on_shuffled_labels(problems: list[Problem], time_limit: float, rng: np.random.Generator) -> None:
-    def shuffled(problem: Problem, start: Bits | None, cbc_seconds: float, stop: Stop) -> Bits | None:
-        x = label(problem, start, cbc_seconds, stop)
-        return None if x is None else rng.permutation(x)
-
-    result = retrain([(problem, None) for problem in problems], shipped("graph"), Stop(time_limit), labeller=shuffled)
-    print(result and json.dumps(result.report()))
-
-
-def main(family: str = "quadratic", time_limit: float = 240, shuffled: bool = False, seed: int = 0) -> None:
+def main(family: str = "quadratic", time_limit: float = 240, seed: int = 0) -> None:
     rng = np.random.default_rng(seed)
     problems = [FAMILIES[family](rng) for _ in range(REQUESTS + NEW)]
-    if shuffled:
-        on_shuffled_labels(problems[:REQUESTS], time_limit, rng)
-    else:
-        through_the_service(problems[:REQUESTS], problems[REQUESTS:], time_limit)
+    through_the_service(problems[:REQUESTS], problems[REQUESTS:], time_limit)
 
 
 if __name__ == "__main__":
