@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import highspy
 import numpy as np
 from pydantic import BaseModel
 from scipy.sparse import random_array
 
 from app.parsing import RequestLimits, parse_body, problem_to_json, warm_up
+from benchmarks.writing import quiet_highs, write_files
 from solver.files import read_problem
 from solver.problem import Problem
 
@@ -81,26 +81,6 @@ def body_timings(rng: np.random.Generator) -> Iterator[Timing]:
         yield f"JSON, {name}", len(body), best_seconds(ours, calls), best_seconds(theirs, calls)
 
 
-def quiet_highs() -> highspy.Highs:
-    highs = highspy.Highs()  # type: ignore[no-untyped-call]
-    highs.setOptionValue("output_flag", False)
-    return highs
-
-
-def write_files(problem: Problem, folder: Path) -> None:
-    """HiGHS writes the MPS and LP files. It knows no OPB."""
-    highs, A, n = quiet_highs(), problem.A, problem.n
-    highs.addCols(n, problem.c, np.zeros(n), np.ones(n), 0, np.zeros(n, np.int32), A.indices[:0], A.data[:0])
-    highs.changeColsIntegrality(n, np.arange(n, dtype=np.int32), np.ones(n, np.uint8))
-    highs.addRows(problem.m, problem.lower, problem.upper, A.nnz, A.indptr[:-1], A.indices, A.data)
-    highs.writeModel(str(folder / "problem.mps"))
-    highs.writeModel(str(folder / "problem.lp"))
-    terms = [f"{-a:+.15g} x{j + 1}" for a, j in zip(A.data.tolist(), A.indices.tolist(), strict=True)]
-    rows = [f"{' '.join(terms[A.indptr[i] : A.indptr[i + 1]])} >= {-b:.0f} ;" for i, b in enumerate(problem.upper)]
-    objective = " ".join(f"{cost:+.0f} x{j + 1}" for j, cost in enumerate(problem.c))
-    (folder / "problem.opb").write_text("\n".join([f"min: {objective} ;", *rows]))
-
-
 def read_with_ours(path: Path, nonzeros: int) -> None:
     assert read_problem(path.read_bytes(), path.name, LIMITS).A.nnz == nonzeros
 
@@ -115,8 +95,7 @@ def file_timings(rng: np.random.Generator) -> Iterator[Timing]:
     for m, n in ((1_000, 1_000), (100_000, 200_000)):
         problem = random_problem(rng, m, n, 1_000_000)
         with tempfile.TemporaryDirectory() as folder:
-            write_files(problem, Path(folder))
-            paths = {form: Path(folder, f"problem.{form}") for form in ("mps", "lp", "opb")}
+            paths = write_files(problem, Path(folder))
             peer = {form: best_seconds(partial(read_with_highs, paths[form], problem.A.nnz)) for form in ("mps", "lp")}
             for form, path in paths.items():
                 ours = best_seconds(partial(read_with_ours, path, problem.A.nnz))

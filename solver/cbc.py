@@ -59,7 +59,7 @@ def solve_with_cbc(
 ) -> CbcResult:
     """CBC overruns its limit, so it is killed at twice that plus `patience` seconds, and then has no answer."""
     started = time.monotonic()
-    claim, x, logged = _run(*_as_pulp(problem), time_limit, 2 * time_limit + patience, cancelled)
+    claim, x, logged = _run(*as_pulp(problem), time_limit, 2 * time_limit + patience, cancelled)
     seconds = time.monotonic() - started
     if x is None:
         return CbcResult(claim, None, None, seconds)
@@ -90,7 +90,7 @@ def remove_files_of(pid: int) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _as_pulp(problem: Problem) -> tuple[Any, list[Any]]:
+def as_pulp(problem: Problem) -> tuple[Any, list[Any]]:
     """The model and its variables. Zero costs are written too, or PuLP would drop the variables that no row uses."""
     lp = pulp.LpProblem("problem", pulp.LpMinimize)
     variables = [lp.add_variable(f"x{j:07}", cat=pulp.LpBinary) for j in range(problem.n)]
