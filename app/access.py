@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from functools import partial
+from functools import lru_cache, partial
 
 from cachetools import LRUCache
 from starlette.datastructures import Headers
@@ -21,6 +21,7 @@ HOST_AND_PORT = re.compile(r"(?:\[(.*)\]|([^:]*))(?::\d+)?")
 FORWARDING = re.compile(r"forwarded|via|x-forwarded-.*|x-original-.*|.*-(real|client|connecting)-ip")
 
 
+@lru_cache(maxsize=16)
 def is_loopback(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host)

@@ -51,11 +51,11 @@ async def solve_batch(service: Service, visit: Visit, batch: bytes, started: flo
 async def _open(service: Service, batch: bytes) -> list[Entry]:
     """Nothing is remembered yet, so a batch that is past a limit changes nothing."""
     limits, short = service.settings.limits, len(batch) <= SHARED_BYTES
-    count = min(max(service.solvers.unused, 1), 1 + len(batch) // SMALL_BYTES) if short else 1
+    count = min(max(service.solvers.places.unused, 1), 1 + len(batch) // SMALL_BYTES) if short else 1
     parts = [slice(k, None, count) for k in range(count)]
 
     async def open_part(part: slice) -> tuple[list[Entry], Counter[str]]:
-        async with service.solvers.lease(short, lambda: 1) as process:
+        async with service.solvers.lease("small" if short else "large", lambda: 1) as process:
             return await process.call(tasks.open_batch, batch, limits, part)
 
     opened = await asyncio.gather(*map(open_part, parts))

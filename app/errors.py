@@ -1,6 +1,9 @@
 """Why a request gets no answer, other than `BadInput`. Each message is for the user."""
 
+import errno
 from typing import ClassVar
+
+DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Refusal(Exception):
@@ -30,8 +33,10 @@ class UnknownEncoding(Refusal):
 
 
 class Busy(Refusal):
+    RETRY_SECONDS = 1
+
     status = 429
-    headers: ClassVar[dict[str, str]] = {"Retry-After": "1"}
+    headers: ClassVar[dict[str, str]] = {"Retry-After": str(RETRY_SECONDS)}
 
 
 class Unavailable(Refusal):
@@ -39,3 +44,12 @@ class Unavailable(Refusal):
 
     status = 503
     headers: ClassVar[dict[str, str]] = {"Retry-After": "1"}
+
+
+def refusal_for(error: Exception) -> Refusal | None:
+    """What to tell the user, unless the error is a fault of ours."""
+    if isinstance(error, MemoryError):
+        return Unavailable("the server has too little memory for this request")
+    if isinstance(error, OSError) and error.errno in DISK_IS_FULL:
+        return Unavailable("the server's disk is full")
+    return error if isinstance(error, Refusal) else None

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app import metrics
 from app.access import Access
 from app.bodies import Bodies, replaying
-from app.errors import Refusal
+from app.errors import refusal_for
 from app.logs import log, request_id
 from app.memory.memory import Visit
 from solver.files import TooLarge
@@ -102,8 +102,8 @@ class Gateway:
 def _error_response(error: Exception) -> Response:
     if isinstance(error, BadInput):
         return JSONResponse({"detail": str(error)}, 413 if isinstance(error, TooLarge) else 422)
-    if isinstance(error, Refusal):
-        return JSONResponse({"detail": str(error)}, error.status, error.headers)
+    if refusal := refusal_for(error):
+        return JSONResponse({"detail": str(refusal)}, refusal.status, refusal.headers)
     log.error("a request failed", exc_info=error)
     return JSONResponse({"detail": "internal error; the server's log has the cause"}, 500)
 

@@ -8,13 +8,16 @@ from typing import Any, NoReturn
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
+from pydantic import TypeAdapter
 from pydantic.json_schema import models_json_schema
 
 from app.access import Access
 from app.bodies import Bodies
 from app.gateway import Gateway
 from app.jobs.jobs import Jobs
+from app.replies import Error
 from app.routes import checkpoints, health, memory, page, retrain, solve
 from app.routes import jobs as job_routes
 from app.routes.common import BODY_MODELS
@@ -42,7 +45,7 @@ def create_app(service: Service, jobs: Jobs) -> FastAPI:
         redoc_url=None,
         static_url="/static/docs",
         swagger_ui_parameters={"validatorUrl": None},
-        exception_handlers={RequestValidationError: _as_bad_input},
+        exception_handlers={RequestValidationError: _as_bad_input, 405: _with_all_methods},
     )
     app.state.service, app.state.jobs = service, jobs
     app.add_middleware(Gateway, access=access, bodies=Bodies(service.settings))
@@ -60,10 +63,26 @@ async def _as_bad_input(_: Request, error: RequestValidationError) -> NoReturn:
     raise BadInput(f"{field}{''.join(f'[{index}]' for index in indices)}: {first['msg']}")
 
 
+async def _with_all_methods(request: Request, _: Exception) -> JSONResponse:
+    """Starlette's own reply would name those of the path's first route only."""
+    route = getattr(request.scope.get("route"), "path", None)
+    allowed = ", ".join(request.app.openapi()["paths"].get(route, ["get"])).upper()
+    return JSONResponse({"detail": f"this route takes {allowed}"}, 405, {"Allow": allowed})
+
+
+def _or_null(field: dict[str, Any]) -> dict[str, Any]:
+    """An optional field of a body may be null, and then takes its default."""
+    about = {key: field.pop(key) for key in ("title", "description", "default") if key in field}
+    return about | (field if "anyOf" in field else {"anyOf": [field, {"type": "null"}]})
+
+
 def _complete(document: dict[str, Any]) -> None:
     """Add what FastAPI cannot see: the bodies that are read as bytes, and the key that the gateway checks."""
     models = [(model, "validation") for model in BODY_MODELS]
     _, schemas = models_json_schema(models, ref_template="#/components/schemas/{model}")  # type: ignore[arg-type]
-    document["components"]["schemas"] |= schemas["$defs"]
+    for schema in schemas["$defs"].values():
+        for name in schema["properties"].keys() - schema.get("required", ()):
+            schema["properties"][name] = _or_null(schema["properties"][name])
+    document["components"]["schemas"] |= schemas["$defs"] | {"Error": TypeAdapter(Error).json_schema()}
     document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     document["security"] = [{"key": []}, {}]

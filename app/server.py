@@ -17,6 +17,7 @@ from app.service import Service
 from app.settings import Settings
 from app.store import keys
 from app.store.database import Database
+from model.checkpoint import ARCHITECTURES, shipped
 from solver.problem import BadInput
 
 KEEP_ALIVE_SECONDS = 75  # longer than clients and proxies keep an idle connection, so that they close it, not we
@@ -57,6 +58,8 @@ def serve(settings: Settings, host: str, port: int, forks: ForkServer) -> None:
     configure_logs(settings.log_level)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn passes the signal on when it has shut down
     listener = _bind(host, port)
+    for core in ARCHITECTURES:
+        shipped(core)  # a damaged one is told here, and not by a child
     database = Database(settings.database_url)
     database.migrate()
     _make_first_key(database, settings, settings.published_host or listener.getsockname()[0])

@@ -8,13 +8,15 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from app import metrics, tasks
-from app.errors import Unavailable
+from app.errors import Busy, Unavailable
 from app.instant import Instant, answer_at_once, fragment_of
+from app.lag import Lag
 from app.memory.backlog import Lesson
 from app.memory.memory import Memory, Visit
 from app.memory.recollection import core_of
-from app.parsing import SolveOptions, skim
+from app.parsing import FileOptions, SolveOptions, skim
 from app.processes.forks import ForkServer
+from app.processes.places import SHORT_SOLVE_SECONDS
 from app.processes.process import Process
 from app.processes.solvers import Solvers
 from app.replies import MemoryUse, amended
@@ -25,6 +27,7 @@ from app.tasks import Outcome
 
 # A reply may leave 5% + 20 ms late. This much of that is the solver's to wind up in; the rest is for sending.
 LATE_SHARE, LATE_SECONDS = 0.04, 0.012
+LAGS = 6  # how often a request and its reply wait for the event loop
 SKIMMED_BYTES = 2**21  # finding the time limit in more than this would hold up the event loop
 
 
@@ -34,14 +37,17 @@ class Service:
         self.database = database
         self.solvers = Solvers(forks, settings.cpus, settings.solves_per_cpu)
         self.memory = Memory(settings, database, self.solvers)
+        self._lag = Lag()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        timing = asyncio.create_task(self._lag.run())
         try:
             await self.solvers.start()
             async with self.memory.running():
                 yield
         finally:
+            timing.cancel()
             self.solvers.close()
             self.database.close()
 
@@ -77,26 +83,46 @@ class Service:
         self, visit: Visit, submission: Submission, started: float, most_seconds: float = math.inf
     ) -> bytes:
         """The reply of a solver process, within the budget of CPUs."""
-        async with self.solvers.lease(submission.small, partial(_patience, submission)) as process:
-            outcome = await self.solve_in(process, visit, submission, started, most_seconds)
+        try:
+            async with self.solvers.lease(submission.size, partial(_patience, submission)) as process:
+                outcome = await self.solve_in(process, visit, submission, started, most_seconds)
+        except Busy:
+            if not submission.small:
+                raise
+            outcome = await self._briefly(visit, submission, started, most_seconds)
         metrics.SOLVES[outcome.status].inc()
         return outcome.reply
+
+    async def _briefly(self, visit: Visit, submission: Submission, started: float, most_seconds: float) -> Outcome:
+        """A short turn for a small request that found long ones in every place. Most need no more.
+
+        One that does is refused if it has time to come again, and otherwise gets what was found.
+        """
+        options = _options(submission)
+        async with self.solvers.lease("brief", lambda: 0.6 * options.time_limit) as process:
+            cut = time.monotonic() - started + SHORT_SOLVE_SECONDS
+            outcome = await self.solve_in(process, visit, submission, started, min(cut, most_seconds))
+        cut_short = cut < min(options.time_limit, time.monotonic() - started)
+        if outcome.status == "unknown" or (
+            cut_short and (options.time_limit > Busy.RETRY_SECONDS or options.work_limit)
+        ):
+            raise Busy("all CPUs are taken; try again shortly")
+        return outcome
 
     async def solve_in(
         self, process: Process, visit: Visit, submission: Submission, started: float, most_seconds: float = math.inf
     ) -> Outcome:
         """Have the process read the request, give it the memory, and wait for its reply until the deadline."""
         heading = await process.call(tasks.read, submission, self.settings.limits, visit.tenant)
-        time_limit = min(heading.options.time_limit, most_seconds)
+        time_limit = min(self._to_solve_in(heading.options.time_limit), most_seconds)
         deadline = started + time_limit
         patience = _with_the_database(deadline - time.monotonic())
         namespace = await self.memory.namespace(visit, heading.namespace, heading.memory == "on", patience)
         patience = _with_the_database(deadline - time.monotonic())
         recollection = await self.memory.recall(namespace, heading.options, heading.memory != "off", patience)
         parcel = recollection.parcel(process.holds)
-        process.holds = parcel.ids
         bank_id = (namespace.id, core_of(heading.options)) if namespace and heading.memory == "on" else None
-        solving = process.call(tasks.solve, parcel, started, time_limit, self.solvers.share)
+        solving = process.call(tasks.solve, parcel, started, time_limit, self.solvers.places.share)
 
         def remember(_: object) -> None:
             if not solving.exception() and (fragment := solving.result().fragment) and bank_id:
@@ -109,14 +135,18 @@ class Service:
             self.memory.expect(bank_id, solving)
         return outcome
 
+    def _to_solve_in(self, time_limit: float) -> float:
+        """In a crowd, requests and replies queue for the event loop, and that comes out of the limit."""
+        return time_limit - min(LAGS * self._lag.seconds, time_limit / 4) * (len(self.solvers.places) > 1)
+
     async def compare(self, visit: Visit, body: bytes, started: float) -> bytes:
         submission = Submission(body, "compare")
         ours = await self.solve(visit, submission, started)
-        async with self.solvers.lease(submission.small, lambda: math.inf) as process:
+        async with self.solvers.lease(submission.size, lambda: math.inf) as process:
             return await process.call(tasks.compare, submission, self.settings.limits, ours)
 
     async def convert(self, submission: Submission) -> bytes:
-        async with self.solvers.lease(submission.small, lambda: 1) as process:
+        async with self.solvers.lease(submission.size, lambda: 1) as process:
             return await process.call(tasks.convert, submission, self.settings.limits)
 
 
@@ -133,10 +163,16 @@ async def _final_or_latest(solving: asyncio.Future[Outcome], process: Process, s
 
 
 def _patience(submission: Submission) -> float:
-    """How long a request may wait for a solver process: half of its time."""
-    if submission.kind == "file":
-        return SolveOptions.checked({"time_limit": submission.query.get("time_limit")}).time_limit / 2
-    return skim(submission.data).time_limit / 2 if len(submission.data) <= SKIMMED_BYTES else 0
+    """How long a request may wait for a solver process: half of its time, or less if a brief turn is open to it."""
+    if submission.small:
+        return min(_options(submission).time_limit / 4, SHORT_SOLVE_SECONDS)
+    skimmed = submission.kind == "file" or len(submission.data) <= SKIMMED_BYTES
+    return _options(submission).time_limit / 2 if skimmed else 0
+
+
+def _options(submission: Submission) -> SolveOptions:
+    """As far as they can be told without reading the problem."""
+    return FileOptions.checked(submission.query) if submission.kind == "file" else skim(submission.data)
 
 
 def _with_the_database(remaining: float) -> float:

@@ -33,6 +33,10 @@ class Submission:
     def small(self) -> bool:
         return len(self.data) <= SMALL_BYTES
 
+    @property
+    def size(self) -> Literal["small", "large"]:
+        return "small" if self.small else "large"
+
     def parse(self, limits: RequestLimits, last: LastMatrix | None = None) -> SolveRequest:
         if self.kind == "file":
             return parse_file(self.data, self.file_name, FileOptions.checked(self.query), limits)

@@ -83,12 +83,12 @@ def solve(
 
     It goes on from `earlier`, if given: the last reply of a try that was cut short.
     """
+    bank, checkpoint = DESK.shelf.unpack(parcel)
     assert DESK.request
     (request, named), DESK.request = DESK.request, None
     saved = msgspec.json.decode(earlier, type=Reply) if earlier else None
     if saved and saved.x:
         request = replace(request, options=replace(request.options, start=np.array(saved.x, np.int8)))
-    bank, checkpoint = DESK.shelf.unpack(parcel)
     stop = Stop(time_limit, started, request.options.work_limit or math.inf, session.cancelled.is_set)
 
     def outcome(answer: Answer, fragment: Fragment | None = None) -> Outcome:

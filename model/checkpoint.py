@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from safetensors import SafetensorError
 from xxhash import xxh3_64_hexdigest
 
 from model.bank import Core
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from model.controller import Controller
 
 SHIPPED = Path(__file__).parent / "checkpoints"
+DAMAGE = SafetensorError, ValueError, KeyError, TypeError  # what reading a damaged one may raise
 HALVED = 10_000  # an array of more numbers than this is kept as float16
 
 # Each core's network, a torch module, and its controller's key size and width.
@@ -53,6 +55,11 @@ class Checkpoint:
     @cached_property
     def id(self) -> str:
         return f"{self.core}-{xxh3_64_hexdigest(self.to_bytes())}"
+
+    @property
+    def size(self) -> int:
+        """About how many bytes of memory it takes."""
+        return sum(array.nbytes for array in self.weights.values())
 
     def modules(self) -> "nn.ModuleDict":
         """A copy of the network and the controller, which may be trained further."""
@@ -100,4 +107,7 @@ def shipped_path(core: Core) -> Path:
 
 @cache
 def shipped(core: Core) -> Checkpoint:
-    return Checkpoint.from_bytes(shipped_path(core).read_bytes())
+    try:
+        return Checkpoint.from_bytes(shipped_path(core).read_bytes())
+    except DAMAGE as error:
+        raise OSError(f"the checkpoint {shipped_path(core)} is damaged; install ltmn again") from error

@@ -13,6 +13,7 @@ from model.signature import Signature, Singles
 from solver.problem import Bits
 
 KEPT_SOLUTIONS = 6
+OVERHEAD_BYTES = 3_000  # its sketch, and Python's objects
 NOTHING: Singles = np.zeros(0, np.float32)
 
 
@@ -36,6 +37,11 @@ class Fragment:
     @property
     def solutions(self) -> Bits:
         return np.unpackbits(self.packed, axis=1, count=self.signature.n).view(np.int8)
+
+    @property
+    def size(self) -> int:
+        """About how many bytes of memory it takes."""
+        return OVERHEAD_BYTES + sum(a.nbytes for a in (self.packed, self.prices, self.key, self.signature.tags))
 
     def with_key(self, key: Singles) -> "Fragment":
         return replace(self, key=key, id=uuid.uuid4().hex)

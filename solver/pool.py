@@ -2,7 +2,7 @@
 
 import math
 import threading
-from bisect import insort
+from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -103,9 +103,14 @@ class Pool:
             if found.exact < self.cost_of_rank(0):
                 self.trace.append(Improvement(self._stop.elapsed, found.cost, source))
                 self.finds[threading.get_ident()] += 1
-            near = {s for s in self.solutions if (s.bits ^ found.bits).bit_count() < distance}
+            kept = rivals = self.solutions
+            if distance == 1:  # only `x` itself is too near, and that has its cost
+                rivals = kept[
+                    bisect_left(kept, found.exact, key=BY_COST) : bisect_right(kept, found.exact, key=BY_COST)
+                ]
+            near = {s for s in rivals if (s.bits ^ found.bits).bit_count() < distance}
             if all(found.exact < s.exact for s in near):
-                kept = [s for s in self.solutions if s not in near]
+                kept = [s for s in kept if s not in near] if near else kept.copy()
                 insort(kept, found, key=BY_COST)
                 self.solutions = kept[: self.options.samples]
         return True

@@ -20,7 +20,8 @@ from app.service import Service
 from app.store import jobs as store
 from app.store.jobs import Idempotency, Kind, Order, State
 
-POLL_SECONDS = 0.25  # of each stream of events
+POLL_SECONDS = (0.004, 0.25)  # the least and the most between two looks of a stream of events
+POLL_SHARE = 0.08  # of the time that it has been open, so that a short job's end is told soon
 CANCEL_SECONDS, CANCEL_POLL_SECONDS = 2.5, 0.05  # for a worker to hand in its last word
 
 
@@ -77,7 +78,7 @@ class Jobs:
 
     async def follow(self, tenant: str, job: JobSummary) -> AsyncIterator[JobSummary]:
         """The job each time that it has changed, and with its result when it has ended. An outage only delays this."""
-        told = None
+        told, began, (least, most) = None, time.monotonic(), POLL_SECONDS
         with suppress(NotFound):  # it has been erased
             while not self.closing:
                 with suppress(Unavailable):
@@ -86,7 +87,7 @@ class Jobs:
                         return
                     if job != told:
                         yield (told := job)
-                await asyncio.sleep(POLL_SECONDS)
+                await asyncio.sleep(min(least + POLL_SHARE * (time.monotonic() - began), most))
                 with suppress(Unavailable):
                     job = await self.summary(tenant, job.id)
 

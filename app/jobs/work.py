@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from app.errors import Unavailable
 from app.processes.process import Process
@@ -22,6 +22,8 @@ RETRY_SECONDS = 0.5
 @dataclass
 class Work(ABC):
     """One try of a job, in a process of its own."""
+
+    REUSES: ClassVar[bool] = False  # whether that process goes on to serve another job
 
     service: Service
     job: Any  # its row
@@ -40,7 +42,7 @@ class Work(ABC):
 
     async def do(self) -> None:
         if request := await persistently(self.service.database.run, read_request, self.job.id):
-            async with self.service.solvers.aside(NICENESS) as self.process:
+            async with self.service.solvers.aside(NICENESS, self.REUSES) as self.process:
                 await self.run(self.process, request)
 
     @abstractmethod

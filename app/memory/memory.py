@@ -17,7 +17,7 @@ from app.logs import log
 from app.memory import scribe
 from app.memory.backlog import Backlog, Lesson
 from app.memory.recollection import Recollection, core_of
-from app.memory.scribe import BankId, Proviso, Snapshots
+from app.memory.scribe import BankId, Proviso, Scribe, Snapshots
 from app.memory.writer import Writer
 from app.processes.solvers import Solvers
 from app.settings import Settings
@@ -143,10 +143,14 @@ class Memory:
         self, tenant: str, name: str, core: Core, retrained: Checkpoint | None, provided: Proviso | None = None
     ) -> None:
         """Switch a bank to one of its namespace's stored checkpoints, or to the shipped one."""
-        namespace = await self.find(tenant, name)
-        async with self._solvers.aside(niceness=5) as process:
-            if await process.call(scribe.activate, self._settings, (namespace.id, core), retrained, provided) is None:
-                raise NotFound(f"there is no namespace {name}")
+        switch = ((await self.find(tenant, name)).id, core), retrained, provided
+        if core == "graph":  # its fragments have no keys, so no network has to run
+            version = await asyncio.to_thread(Scribe(self._settings, self._database).activate, *switch)
+        else:
+            async with self._solvers.aside(niceness=5) as process:
+                version = await process.call(scribe.activate, self._settings, *switch)
+        if version is None:
+            raise NotFound(f"there is no namespace {name}")
         self._forget(tenant, name)
 
     async def erase(self, tenant: str, name: str) -> None:

@@ -7,6 +7,8 @@ from model.bank import Bank, Core
 from model.checkpoint import Checkpoint, shipped
 from solver.options import Options
 
+SPARE_BYTES = 2**23  # of earlier parcels' parts that a process keeps, for namespaces that take turns
+
 
 def core_of(options: Options) -> Core:
     """Whose bank a request uses. A search without a network shares the graph core's."""
@@ -20,8 +22,8 @@ class Parcel:
     layout: bytes | None
     core: Core | None  # None for no network
     retrained_id: str | None
-    ids: frozenset[str]
     parts: dict[str, Any]
+    dropped: set[str]  # the ids of parts that the receiver is to forget
 
 
 @dataclass(frozen=True)
@@ -30,24 +32,32 @@ class Recollection:
     bank: Bank | None = None
     retrained: Checkpoint | None = None
 
-    def parcel(self, held: frozenset[str]) -> Parcel:
+    def parcel(self, held: dict[str, int]) -> Parcel:
+        """`held` has the size of each part that the receiver holds, and is brought up to date."""
         parts: dict[str, Any] = dict(self.bank.fragments) if self.bank else {}
         if self.retrained:
             parts[self.retrained.id] = self.retrained
         missing = {id_: part for id_, part in parts.items() if id_ not in held}
+        held |= {id_: part.size for id_, part in missing.items()}
+        crowded = sum(held.values()) - sum(map(held.__getitem__, parts)) > SPARE_BYTES
+        dropped = held.keys() - parts.keys() if crowded else set()
+        for id_ in dropped:
+            del held[id_]
         layout = self.bank.to_bytes() if self.bank else None
         retrained_id = self.retrained.id if self.retrained else None
-        return Parcel(layout, self.core, retrained_id, frozenset(parts), missing)
+        return Parcel(layout, self.core, retrained_id, missing, dropped)
 
 
 @dataclass
 class Shelf:
-    """The parts of the last parcel. A bank changes little from one request to the next, so the next parcel is small."""
+    """The parts of the last parcels. A bank changes little between requests, so the next parcel is small."""
 
     parts: dict[str, Any] = field(default_factory=dict)
 
     def unpack(self, parcel: Parcel) -> tuple[Bank | None, Checkpoint | None]:
-        self.parts = {id_: parcel.parts.get(id_) or self.parts[id_] for id_ in parcel.ids}
+        self.parts |= parcel.parts
+        for id_ in parcel.dropped:
+            del self.parts[id_]
         bank = None if parcel.layout is None else Bank.from_bytes(parcel.layout, self.parts)
         if parcel.core is None:
             return bank, None

@@ -9,7 +9,8 @@ import { beginResult, showResult, showWaiting } from "./result.js";
 import { retrainProgress, showRetrain } from "./retraining.js";
 
 const [PAGE, MOST_LISTED] = [20, 1000];
-const FOLLOW_SECONDS = 0.5; // as often as a job saves its best so far
+const [LEAST_PAUSE, MOST_PAUSE] = [10, 500]; // in ms; the last is as often as a job saves its best so far
+const PAUSE_SHARE = 0.1; // of the time so far, so that a short job's end is shown soon
 const card = $("#jobs");
 const problems = new Map(); // by job, for those sent from here: a job's result has no names
 
@@ -65,6 +66,7 @@ export function followNew(job, { costs, names }) {
 /** Show a job's best so far until it ends. It asks again and again, as only the last of its events has a result. */
 async function follow(job) {
   const signal = beginResult(titleOf(job), "Waiting for the job…", () => cancel(job));
+  const began = performance.now();
   while (!signal.aborted) {
     try {
       const { state, result, error, ended_at } = await get(`jobs/${job.id}`, { signal });
@@ -74,7 +76,8 @@ async function follow(job) {
     } catch (error) {
       if ([401, 404].includes(error.status)) return showWaiting(error.message, false); // a job outlives any other
     }
-    await new Promise((resolve) => setTimeout(resolve, 1000 * FOLLOW_SECONDS));
+    const pause = Math.min(LEAST_PAUSE + PAUSE_SHARE * (performance.now() - began), MOST_PAUSE);
+    await new Promise((resolve) => setTimeout(resolve, pause));
   }
 }
 

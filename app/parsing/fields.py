@@ -19,7 +19,7 @@ RowSense = Literal["<=", ">=", "=="]
 Number = Annotated[float, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE)]
 Amount = Annotated[float, Field(ge=0, le=MAX_MAGNITUDE)]
 Count = Annotated[int, Field(ge=1, le=MAX_COUNT)]
-Index = Annotated[int, Field(ge=0)]
+Index = Annotated[int, Field(ge=0, le=MAX_MAGNITUDE)]
 Bit = Annotated[int, Field(ge=0, le=1)]
 
 
@@ -162,4 +162,4 @@ class JobBody(JobOptions, SolveBody):
 class BatchBody(Fields):
     """Several requests, answered in order. A bad one gets an error and spoils no other."""
 
-    requests: list[SolveBody]
+    requests: list[SolveBody | Any]

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import sys
+import tempfile
 import time
 from contextlib import suppress
 
@@ -15,6 +16,7 @@ from app.processes.forks import PID_BYTES
 from app.processes.session import Session
 from solver.cbc import remove_files_of
 
+NICENESS = 5  # so that the API process, which keeps the deadlines, gets its turn among a crowd of solves
 LAST_CHILD_SECONDS = 0.2  # for the children to notice, as this server has, that the parent is gone
 
 
@@ -22,7 +24,9 @@ def main(control: socket.socket) -> None:
     configure_logs("warning")
     importlib.import_module("app.tasks")
     load_kernels()
+    tempfile.gettempdir()  # which is found by writing a file, and so could not be once the disk is full
     gc.freeze()  # so that no collection in a child walks, and thereby copies, all that is loaded
+    os.nice(NICENESS)
     signal.signal(signal.SIGCHLD, lambda *_: _reap())
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
         with socket.socket(fileno=descriptors[0]) as parent, suppress(OSError):  # out of processes, or of memory

@@ -28,7 +28,7 @@ class Process(asyncio.Protocol):
         self.idle = asyncio.Event()
         self.idle.set()
         self.progress: Any = None  # the last that the present call has reported
-        self.holds: frozenset[str] = frozenset()  # the ids of the fragments and the checkpoint last sent to it
+        self.holds: dict[str, int] = {}  # the fragments and checkpoints that it has been sent: their sizes, by id
         self._transport: asyncio.WriteTransport
         self._result: asyncio.Future[Any]
         self._received = bytearray()

@@ -8,7 +8,7 @@ import threading
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
-from app.errors import Refusal, Unavailable
+from app.errors import Unavailable, refusal_for
 from app.logs import log, request_id
 from app.processes.messages import LENGTH_BYTES, Kind, encode
 from solver.problem import BadInput
@@ -36,11 +36,11 @@ class Session:
         request_id.set(caller)
         try:
             return Kind.RESULT, function(self, *arguments)
-        except (BadInput, Refusal) as error:
+        except BadInput as error:
             return Kind.ERROR, error
-        except MemoryError:
-            return Kind.ERROR, Unavailable("the server has too little memory for this problem")
-        except Exception:
+        except Exception as error:
+            if refusal := refusal_for(error):
+                return Kind.ERROR, refusal
             log.exception("a call in a child process failed")
             return Kind.ERROR, Unavailable("the solver failed; the server's log has the cause")
 

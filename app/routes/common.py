@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import Depends, File, Header, Path, Query, Request, Response, UploadFile
 from pydantic import BaseModel
+from starlette.formparsers import MultiPartParser
 
 from app.gateway import Call
 from app.jobs.jobs import Jobs
@@ -27,6 +28,8 @@ CAUSES = {
     503: "The database or a solver process has failed; try again.",
 }
 BODY_MODELS: list[type[BaseModel]] = []  # those that `raw_body` has referred to
+
+MultiPartParser.spool_max_size = 0  # no limit: an upload is in memory already, and is never to need the disk
 
 
 async def _service(request: Request) -> Service:
@@ -84,11 +87,15 @@ class Json(Response):
 
 
 def errors(*codes: int) -> dict[int | str, dict[str, Any]]:
-    return {code: {"model": Error, "description": CAUSES[code]} for code in codes}
+    """They are JSON even where the route's own reply is not."""
+    return {code: {"content": _as_json(Error), "description": CAUSES[code]} for code in codes}
 
 
 def raw_body(model: type[BaseModel]) -> dict[str, Any]:
     """The `openapi_extra` of a route that reads `Call.body` itself, as JSON whatever its `Content-Type`."""
     BODY_MODELS.append(model)
-    schema = {"$ref": f"#/components/schemas/{model.__name__}"}
-    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+    return {"requestBody": {"required": True, "content": _as_json(model)}}
+
+
+def _as_json(model: type) -> dict[str, Any]:
+    return {"application/json": {"schema": {"$ref": f"#/components/schemas/{model.__name__}"}}}

@@ -4,17 +4,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from safetensors import SafetensorError
 from sqlalchemy import Connection, delete, select
 
 from app.logs import log
 from app.store.database import insert
 from app.store.tables import banks, checkpoints, fragments
 from model.bank import Bank, Core
-from model.checkpoint import Checkpoint, shipped
-from model.fragment import Fragment
-
-FRAGMENT_OVERHEAD_BYTES = 3_000  # its sketch, and Python's objects
+from model.checkpoint import DAMAGE, Checkpoint, shipped
+from model.fragment import OVERHEAD_BYTES, Fragment
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +39,8 @@ class Snapshot:
     @cached_property
     def size(self) -> int:
         """About how many bytes of memory it takes."""
-        arrays = [a for f in self.bank.fragments.values() for a in (f.packed, f.prices, f.key, f.signature.tags)]
-        arrays += self.retrained.weights.values() if self.retrained else []
-        return sum(array.nbytes for array in arrays) + FRAGMENT_OVERHEAD_BYTES * (1 + len(self.bank.fragments))
+        parts = sum(fragment.size for fragment in self.bank.fragments.values())
+        return OVERHEAD_BYTES + parts + (self.retrained.size if self.retrained else 0)
 
 
 def read_bank(connection: Connection, known: Snapshot) -> Snapshot:
@@ -85,7 +81,7 @@ def read_checkpoint(connection: Connection, namespace_id: str, checkpoint_id: st
     data = connection.scalar(select(checkpoints.c.data).filter_by(namespace_id=namespace_id, id=checkpoint_id))
     if data is None:
         return None
-    with suppress(SafetensorError, ValueError, KeyError, TypeError):
+    with suppress(*DAMAGE):
         if (checkpoint := Checkpoint.from_bytes(data)).id == checkpoint_id:  # an id is a digest of the contents
             return checkpoint
     log.error("a stored checkpoint is damaged", extra={"fields": {"checkpoint": checkpoint_id}})

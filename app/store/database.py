@@ -24,6 +24,7 @@ T = TypeVar("T")
 CONNECTIONS = 8
 PING_SECONDS = 2
 MIGRATION_LOCK = int.from_bytes(b"ltmn")
+DISK_IS_FULL = "disk is full", "No space left"  # as SQLite and PostgreSQL say it
 SQLITE_OPTIONS = {"timeout": 20}  # seconds to wait for another writer
 POSTGRESQL_OPTIONS = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 10}  # notice a lost host
 
@@ -52,7 +53,10 @@ class Database:
         except (exc.DBAPIError, exc.TimeoutError) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             log.warning("the database failed", extra={"fields": {"cause": cause}})
-            raise Unavailable("the database cannot be reached, or has failed") from error
+            full = any(words in cause for words in DISK_IS_FULL)
+            raise Unavailable(
+                f"the database {'is out of disk space' if full else 'cannot be reached, or has failed'}"
+            ) from error
 
     async def run(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call `work` in a transaction, off the event loop."""

@@ -56,4 +56,6 @@ def starts_table(folder: Path) -> str:
         server.wait()
         seconds.append(time.perf_counter() - began)
         server.stop()
-    return table(["Kernels", "Start to ready, s"], [["Compiled", f"{seconds[0]:.0f}"], ["Cached", f"{max(seconds[1:]):.1f}"]])
+    return table(
+        ["Kernels", "Start to ready, s"], [["Compiled", f"{seconds[0]:.0f}"], ["Cached", f"{max(seconds[1:]):.1f}"]]
+    )

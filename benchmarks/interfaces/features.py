@@ -26,7 +26,7 @@ from model.checkpoint import shipped
 from solver.problem import Problem
 from solver.stop import Stop
 
-COUNTED: dict[str, Any] = {"seed": 1, "work_limit": 300_000_000, "time_limit": 60}
+COUNTED: dict[str, Any] = {"seed": 1, "work_limit": 300_000_000, "time_limit": 5}
 COLUMNS = "In process", "HTTP", "Client", "Job"
 LIMITS = RequestLimits()
 BATCHES = {"small": 10, "large": 1000}  # problems of the paper's

@@ -12,7 +12,7 @@ from app.parsing import problem_to_json
 from benchmarks.unseen import rostering, routing
 from solver.problem import Problem
 
-ROUNDS = {"small": 15, "large": 3}
+ROUNDS = {"small": 9, "large": 3}
 
 
 def problem_of(size: str, seed: int = 0) -> Problem:

@@ -47,7 +47,9 @@ def _calls(client: Client, database: Database) -> dict[str, tuple[Any, Any]]:
     return {
         "Inspect": (partial(run, read_bank, Snapshot.empty(direct, "graph")), partial(client.memory, "served")),
         "Activate and roll back": (
-            lambda: [scribe.activate((direct, "graph"), each) for each in (run(read_checkpoint, direct, other.id), None)],
+            lambda: [
+                scribe.activate((direct, "graph"), each) for each in (run(read_checkpoint, direct, other.id), None)
+            ],
             lambda: [client.activate(each.id, "served") for each in (other, active)],
         ),
         "Erase": (partial(run, erase_namespace, "default", "direct"), partial(client.erase, "served")),

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import orjson
 
 from ltmn_client.errors import LtmnError
 
@@ -43,8 +44,15 @@ def encode(body: object) -> bytes:
 
     `json` writes them by name, and the server refuses them with their field and index.
     """
-    text = msgspec.json.encode(body, enc_hook=plain)
+    text = msgspec.json.encode(body, enc_hook=_written)
     return json.dumps(body, default=plain).encode() if b"null" in text else text
+
+
+def _written(value: Any) -> Any:
+    """orjson writes an array of numbers with no list in between. It would give shorter floats other digits."""
+    if isinstance(value, np.ndarray) and value.ndim and value.dtype in (np.int32, np.int64, np.float64):
+        return msgspec.Raw(orjson.dumps(np.ascontiguousarray(value), option=orjson.OPT_SERIALIZE_NUMPY))
+    return plain(value)
 
 
 def plain(value: Any) -> Any:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from itertools import chain
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,25 +60,27 @@ class Model:
 
     @classmethod
     def of(
-        cls, variables: Sequence[Variable], costs: Row, rows: Sequence[Row], sense: Sense, offset: float, warm: bool
+        cls, variables: Iterable[Variable], costs: Row, rows: Iterable[Row], sense: Sense, offset: float, warm: bool
     ) -> Self:
         """With `warm`, the search begins from the variables' values."""
-        c = np.zeros(len(variables))
+        name, lower, upper, integer, value = _columns(variables, len(Variable._fields))
+        cols, values, row_lower, row_upper = _columns(rows, len(Row._fields))
+        c = np.zeros(len(name))
         c[list(costs.cols)] = costs.values
         return cls(
             c=c,
-            rows=np.repeat(np.arange(len(rows)), np.array([len(row.cols) for row in rows], np.intp)),
-            cols=np.array([j for row in rows for j in row.cols], np.intp),
-            values=np.array([a for row in rows for a in row.values], float),
-            row_lower=_floats((row.lower for row in rows), -math.inf),
-            row_upper=_floats((row.upper for row in rows), math.inf),
-            lower=_floats((variable.lower for variable in variables), -math.inf),
-            upper=_floats((variable.upper for variable in variables), math.inf),
-            integer=np.array([variable.integer for variable in variables], bool),
+            rows=np.repeat(np.arange(len(cols)), np.fromiter(map(len, cols), np.intp)),
+            cols=np.fromiter(chain.from_iterable(cols), np.intp),
+            values=np.fromiter(chain.from_iterable(values), float),
+            row_lower=_floats(row_lower, -math.inf),
+            row_upper=_floats(row_upper, math.inf),
+            lower=_floats(lower, -math.inf),
+            upper=_floats(upper, math.inf),
+            integer=np.array(integer, bool),
             sense=sense,
             offset=offset,
-            names=[variable.name for variable in variables],
-            start=_floats((variable.value for variable in variables), 0) if warm else None,
+            names=name,
+            start=_floats(value, 0) if warm else None,
         )
 
     @cached_property
@@ -142,6 +145,12 @@ class Model:
                 f"variable {name} is {kind} in [{self.lower[j]:g}, {self.upper[j]:g}], but ltmn takes only 0-1 "
                 "and fixed variables" + (f" ({others:,} more are neither)" if others else "")
             )
+
+
+def _columns(records: Iterable[Iterable[Any]], width: int) -> list[list[Any]]:
+    """A list for each field. No record is kept, as that would set the collector to walk the user's model, often."""
+    fields = list(chain.from_iterable(records))
+    return [fields[k::width] for k in range(width)]
 
 
 def _floats(numbers: Iterable[float | None], missing: float) -> Floats:

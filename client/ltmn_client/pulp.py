@@ -74,12 +74,12 @@ def _model(lp: Any, variables: list[Any], constraints: list[Any], warm: bool) ->
 
     def row(terms: Any, lower: float | None = None, upper: float | None = None) -> Row:
         pairs = terms.items()
-        return Row([column[hash(variable)] for variable, _ in pairs], [a for _, a in pairs], lower, upper)
+        return Row(tuple(column[hash(variable)] for variable, _ in pairs), tuple(a for _, a in pairs), lower, upper)
 
     return Model.of(
-        [Variable(v.name, v.lowBound, v.upBound, v.cat != pulp.LpContinuous, v.varValue) for v in variables],
+        (Variable(v.name, v.lowBound, v.upBound, v.cat != pulp.LpContinuous, v.varValue) for v in variables),
         row(lp.objective),
-        [row(constraint, constraint.getLb(), constraint.getUb()) for constraint in constraints],
+        (row(constraint, constraint.getLb(), constraint.getUb()) for constraint in constraints),
         "max" if lp.sense == pulp.LpMaximize else "min",
         lp.objective.constant,
         warm,

@@ -1,6 +1,9 @@
 import json
 import re
+import subprocess
+import sys
 
+from benchmarks.server import ROOT
 from tests.serving import TINY, eventually, metric, solve
 
 
@@ -29,6 +32,14 @@ def test_the_openapi_document_is_whole_and_its_examples_work(client):
         )
         example = body["examples"][0] if "examples" in body else {"requests": schemas["SolveBody"]["examples"]}
         assert solve(client, example, route).keys() == set(reply["required"])
+
+
+def test_schemathesis_finds_nothing(start_server, tmp_path):
+    document = f"{start_server().wait()}/openapi.json"
+    command = [sys.executable, "-m", "schemathesis.cli", "--config-file", ROOT / "schemathesis.toml", "run", document]
+    run = subprocess.run([*command, "--max-examples=10", "--seed=1"], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert re.search(r"\d{3,} generated", run.stdout)
 
 
 def test_a_request_is_logged_under_its_id_with_nothing_of_its_problem(server, client, namespace):

@@ -5,12 +5,15 @@ import socket
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
+from app.parsing import problem_to_json
+from model import families
 from tests.serving import TINY, alive, descendants, eventually, hard, metric, solve
 
 
@@ -100,14 +103,45 @@ def test_a_crowd_is_refused_but_small_requests_are_not_and_hanging_up_frees_the_
     eventually(lambda: running(client) == 0)
 
 
+def test_small_requests_get_a_brief_turn_behind_long_small_ones(client):
+    long = problem_to_json(families.knapsack(np.random.default_rng(0), 100, 30)) | {"time_limit": 60, "memory": "off"}
+    long["A"] = np.reshape(long["A"]["values"], (30, 100)).astype(int).tolist()
+    with ExitStack() as stack:
+        for _ in range(8):
+            stack.enter_context(posted(client, long))
+        eventually(lambda: running(client) == 8)
+        for body in TINY | {"method": "sample", "time_limit": 30}, long | {"time_limit": 1}:
+            reply = eventually(lambda body=body: (r := client.post("/solve", json=body)).is_success and r.json())
+            assert reply["status"] == "feasible"
+        assert client.post("/solve", json=long).status_code == 429
+
+
+def test_a_highs_that_is_killed_costs_no_answer(server, client):
+    (fork_server,) = psutil.Process(server.process.pid).children()
+    with ThreadPoolExecutor() as threads:
+        reply = threads.submit(solve, client, hard(time_limit=2, memory="off"))
+        for highs in eventually(lambda: [below for child in fork_server.children() for below in child.children()]):
+            with suppress(psutil.NoSuchProcess):
+                highs.kill()
+        assert reply.result()["status"] == "feasible"
+
+
+def find_cbc(server):
+    with suppress(psutil.NoSuchProcess):
+        return next((process for process in descendants(server) if process.name() == "cbc"), None)
+
+
+def test_a_cbc_that_is_killed_claims_nothing(server, client):
+    with ThreadPoolExecutor() as threads:
+        result = threads.submit(solve, client, hard(time_limit=60, work_limit=10**6), "/compare")
+        eventually(lambda: find_cbc(server)).kill()
+        assert (result.result()["cbc"]["status"], result.result()["winner"]) == ("unknown", "ltmn")
+
+
 @pytest.mark.parametrize("fault", ["the client hangs up", "the solver process is killed"])
 def test_cbc_ends_with_its_request_and_leaves_no_file(server, client, fault):
-    def find_cbc():
-        with suppress(psutil.NoSuchProcess):
-            return next((process for process in descendants(server) if process.name() == "cbc"), None)
-
     with posted(client, hard(time_limit=60, work_limit=1000), "/compare"):
-        cbc = eventually(find_cbc)
+        cbc = eventually(lambda: find_cbc(server))
         folder = Path(cbc.cwd())
         assert folder.parent == Path(tempfile.gettempdir()).resolve()
         if fault == "the solver process is killed":
