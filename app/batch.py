@@ -55,7 +55,7 @@ async def _open(service: Service, batch: bytes) -> list[Entry]:
     parts = [slice(k, None, count) for k in range(count)]
 
     async def open_part(part: slice) -> tuple[list[Entry], Counter[str]]:
-        async with service.solvers.lease("small" if short else "large", lambda: 1) as process:
+        async with service.solvers.lease("small" if short else "large") as process:
             return await process.call(tasks.open_batch, batch, limits, part)
 
     opened = await asyncio.gather(*map(open_part, parts))
@@ -67,13 +67,13 @@ async def _open(service: Service, batch: bytes) -> list[Entry]:
 async def _reply(service: Service, visit: Visit, entry: Entry, deadline: float, reserved: float) -> bytes:
     if isinstance(entry, BadInput):
         raise entry
-    text, instant = entry
+    submission, instant = Submission(entry[0]), entry[1]
     if instant:
-        return await service.accept(visit, Submission(text), instant)
+        return await service.accept(visit, submission, instant)
     while (left := deadline - time.monotonic()) > 0:
         try:
             most_seconds = max(left - reserved, min(left, RESERVED_SECONDS / 2))
-            return await service.search(visit, Submission(text), time.monotonic(), most_seconds)
+            return await service.search(visit, submission, time.monotonic(), submission.size, most_seconds)
         except Busy:
             await asyncio.sleep(RETRY_SECONDS)
     raise Busy(f"the batch's {BATCH_SECONDS} s were spent before this request's turn")

@@ -3,6 +3,8 @@
 import errno
 from typing import ClassVar
 
+from app.logs import log
+
 DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -38,6 +40,10 @@ class Busy(Refusal):
     status = 429
     headers: ClassVar[dict[str, str]] = {"Retry-After": str(RETRY_SECONDS)}
 
+    @classmethod
+    def of_cpus(cls) -> "Busy":
+        return cls("all CPUs are taken; try again shortly")
+
 
 class Unavailable(Refusal):
     """The database or a solver process has failed. The service recovers by itself."""
@@ -49,7 +55,10 @@ class Unavailable(Refusal):
 def refusal_for(error: Exception) -> Refusal | None:
     """What to tell the user, unless the error is a fault of ours."""
     if isinstance(error, MemoryError):
-        return Unavailable("the server has too little memory for this request")
-    if isinstance(error, OSError) and error.errno in DISK_IS_FULL:
-        return Unavailable("the server's disk is full")
-    return error if isinstance(error, Refusal) else None
+        cause = "the server has too little memory for this request"
+    elif isinstance(error, OSError) and error.errno in DISK_IS_FULL:
+        cause = "the server's disk is full"
+    else:
+        return error if isinstance(error, Refusal) else None
+    log.warning(cause)
+    return Unavailable(cause)

@@ -1,4 +1,4 @@
-"""What solver processes are called to do. Each returns bytes, so that the API process has little left to write."""
+"""What solver processes are called to do. They write the replies, so the API process has little left to do."""
 
 import math
 import threading
@@ -60,6 +60,7 @@ class Outcome:
     status: Status
     reply: bytes
     fragment: Fragment | None = None
+    cut_short: bool = False  # by the time limit
 
 
 def warm_up(_: Session) -> None:
@@ -93,7 +94,9 @@ def solve(
 
     def outcome(answer: Answer, fragment: Fragment | None = None) -> Outcome:
         reply = reply_to(answer, stop.elapsed, checkpoint.id if checkpoint else None, named)
-        return Outcome(reply.status, msgspec.json.encode(reply), fragment)
+        return Outcome(
+            reply.status, msgspec.json.encode(reply), fragment, stop.remaining <= 0 and not answer.pool.settled
+        )
 
     with ExitStack() as stack:
         so_far: list[Answer] = []

@@ -25,7 +25,7 @@ from solver.stop import Stop
 
 PROBLEMS = 8  # for each searcher
 THREADS = 2
-ALWAYS = "network", "relaxation", "tree", "highs", "table", "blocks"  # guides and provers have benchmarks of their own
+ALWAYS = "network", "relaxation", "tree", "highs", "table"  # guides and provers have benchmarks of their own
 
 
 def searcher_of(arm: str) -> str:

@@ -10,10 +10,9 @@ from model.fragment import NOTHING
 from model.network import Network, Proposal
 from model.pipeline import answer
 from model.recall import Recalled
-from model.signature import Singles
 from solver.options import Options
 from solver.pool import Pool
-from solver.problem import Problem
+from solver.problem import Problem, Singles
 from solver.stop import Stop
 
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from model.fragment import Fragment
-from model.signature import Signature, Singles, Tags
+from model.signature import Signature, Tags
 from solver.kernel import fast, kernel
-from solver.problem import Bits, Floats, Indices, Problem
+from solver.problem import Bits, Floats, Indices, Problem, Singles
 from solver.search.arrays import Sparse, sparse
 
 HABIT_PRIOR = 0.3  # solutions imagined on each side, so that no habit is certain

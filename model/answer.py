@@ -6,10 +6,10 @@ import numpy as np
 
 from model.fragment import NOTHING, Fragment
 from model.recall import Recalled
-from model.signature import Signature, Singles
+from model.signature import Signature
 from solver.guide import Lessons
 from solver.pool import Pool
-from solver.problem import Floats
+from solver.problem import Floats, Singles
 
 
 @dataclass(frozen=True, eq=False)

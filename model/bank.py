@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from model.fragment import Fragment
-from model.signature import Singles
+from solver.problem import Singles
 
 Core = Literal["graph", "paper"]
 

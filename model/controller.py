@@ -9,7 +9,8 @@ from torch.nn.functional import softplus
 
 from model.bank import TARGETS, WINDOW, Action, Bank
 from model.fragment import Fragment
-from model.signature import Singles, cosines
+from model.signature import closeness, cosines
+from solver.problem import Singles
 
 ACTIONS = list(Action)
 
@@ -22,6 +23,7 @@ BESIDE = torch.tensor([action in (Action.STORE_INC, Action.STORE_DEC) for action
 
 # What is seen at each step of the sequence, after the key. The paper core's controller sees only the first three.
 FILLED, IN_WINDOW, POINTER, HITS, PROVEN, IDLE, MATCH, CLOSENESS = range(8)
+PAPER_FACTS, GRAPH_FACTS = POINTER + 1, CLOSENESS + 1
 
 
 def observe(bank: Bank, fragment: Fragment) -> tuple[Bank, Singles]:
@@ -36,7 +38,9 @@ def observe(bank: Bank, fragment: Fragment) -> tuple[Bank, Singles]:
     held = [*(slot and slot.fragment for slot in bank.slots), *window]
     filled = [i for i, f in enumerate(held) if f]
     present = [f for f in held if f]
-    state = np.zeros((size + WINDOW + 1, len(fragment.key) + (8 if bank.core == "graph" else 3)), np.float32)
+    state = np.zeros(
+        (size + WINDOW + 1, len(fragment.key) + (GRAPH_FACTS if bank.core == "graph" else PAPER_FACTS)), np.float32
+    )
     keys, facts = state[:, : len(fragment.key)], state[:, len(fragment.key) :]
     keys[filled], facts[filled, FILLED], facts[size:-1, IN_WINDOW] = [f.key for f in present], 1, 1
     if bank.core == "paper":
@@ -44,7 +48,7 @@ def observe(bank: Bank, fragment: Fragment) -> tuple[Bank, Singles]:
     else:
         alike = cosines(fragment.signature, [f.signature for f in present])
         facts[filled, MATCH] = alike.any(axis=1)
-        facts[filled, CLOSENESS] = -np.log(1.001 - alike.mean(axis=1)) / 4
+        facts[filled, CLOSENESS] = closeness(alike.mean(axis=1))
         closest = int((facts[:size, CLOSENESS] + facts[:size, MATCH]).argmax())
         if hit := facts[closest, MATCH]:
             bank = bank.touched(closest)
@@ -65,7 +69,7 @@ class Controller(nn.Module):
 
     def __init__(self, key_size: int, hidden: int) -> None:
         super().__init__()
-        inputs = key_size + (3 if key_size else 8)
+        inputs = key_size + (PAPER_FACTS if key_size else GRAPH_FACTS)
         self.key_size = key_size
         self.norm = nn.BatchNorm1d(inputs)
         self.lstm = nn.LSTM(inputs, hidden, num_layers=2, batch_first=True)

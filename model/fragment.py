@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model.packing import pack, unpack
-from model.signature import Signature, Singles
-from solver.problem import Bits
+from model.signature import Signature
+from solver.problem import Bits, Singles
 
 KEPT_SOLUTIONS = 6
 OVERHEAD_BYTES = 3_000  # its sketch, and Python's objects

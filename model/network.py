@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from model.recall import Recalled
-from model.signature import Singles
-from solver.problem import Floats, Problem
+from solver.problem import Floats, Problem, Singles
 from solver.stop import Stop
 
 

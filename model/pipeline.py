@@ -21,7 +21,7 @@ from solver.pool import Pool
 from solver.presolve import presolve
 from solver.presolve.groundwork import Groundworks
 from solver.presolve.reduced import Board
-from solver.problem import BadInput, Problem
+from solver.problem import Problem
 from solver.stop import Stop
 
 DRAWS = 4  # of the network's, for the search to start from
@@ -59,8 +59,7 @@ def answer(
         found = replace(found, key=proposal.key)
 
     if options.method == "sample":
-        if not proposal:
-            raise BadInput('method: "sample" draws from a network, so model cannot be "none"')
+        assert proposal
         found = replace(found, probabilities=expit(proposal.scores))
         watch(found)
         sample(pool, proposal.scores, stop)

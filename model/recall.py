@@ -8,11 +8,11 @@ from xxhash import xxh3_64_intdigest
 from model.alignment import Aligner, habits_of, judge
 from model.bank import Bank
 from model.fragment import Fragment
-from model.signature import Signature, Singles, cosines
+from model.signature import Signature, closeness, cosines
 from solver.guide import Hints, Lessons
 from solver.pool import Pool
 from solver.presolve.reduced import Reduced
-from solver.problem import Bits, Floats, Problem
+from solver.problem import Bits, Floats, Problem, Singles
 
 SHORTLIST = 12  # the fragments that are aligned and judged
 JUDGED_ENTRIES = 20_000_000  # for all of them, so that a huge problem reads fewer
@@ -119,7 +119,7 @@ def recall(problem: Problem, bank: Bank, signature: Signature | None = None) -> 
     order = distinct[np.lexsort((costs[distinct], violation[distinct]))][:READ]
     shortfall = (costs - costs[order[0]]) / (np.maximum(abs(costs), abs(costs[order[0]])) + 1e-300)
     facts = [
-        *(-np.log(1.001 - alike[owners].T) / 4),
+        *closeness(alike[owners].T),
         same_constraints[owners],
         np.log1p(ages[owners]) / 4,
         np.log1p(100 * np.count_nonzero(votes == 0, axis=1) / problem.n) / 4,

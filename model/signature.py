@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_128, xxh32_intdigest
 
-from solver.problem import Floats, Problem
+from solver.problem import Floats, Problem, Singles
 
-Singles = NDArray[np.float32]
 Tags = NDArray[np.uint32]
 
 VERSION = version("ltmn")
@@ -71,3 +70,8 @@ def cosines(signature: Signature, others: list[Signature]) -> Singles:
     by_chance = np.tanh(4 / np.sqrt(max(signature.n - 2, 1)))  # four standard errors of a correlation, after Fisher
     alike[alike.max(axis=1) < max(RELATED, by_chance)] = 0
     return alike
+
+
+def closeness(alike: NDArray[Any]) -> NDArray[Any]:
+    """Cosines on a scale that tells those near 1 apart, for a network to read."""
+    return np.asarray(-np.log(1.001 - alike) / 4)

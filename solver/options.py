@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from solver.problem import Bits
+from solver.problem import BadInput, Bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,3 +19,7 @@ class Options:
     seed: int = 0
     work_limit: int | None = None
     explain: bool = False
+
+    def __post_init__(self) -> None:
+        if self.method == "sample" and self.model == "none":
+            raise BadInput('method: "sample" draws from a network, so model cannot be "none"')

@@ -84,6 +84,7 @@ def _arms(
     setup = SETUP * commons.pass_work
 
     def arm(name: str, steps: Iterable[int], share: Callable[[Arm], float], setup: float = setup) -> Arm:
+        """`Shares` tells arms apart by the words of their names, and the memory stores credit under them."""
         return Arm(name, Steps(steps), shares.by_experience(share), setup)
 
     if propose is not None and commons.stop.affords(6 * _network_work(commons.problem)):

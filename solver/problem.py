@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csc_array, csr_array
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Indices = NDArray[np.int32]
+Mask = NDArray[np.bool_]
 Bits = NDArray[np.int8]
 Sense = Literal["max", "min"]
 
@@ -79,6 +81,9 @@ class Problem:
     def costs(self) -> Floats:
         """`c` with the sign that makes lower better. Inside the solver every cost and bound is in these terms."""
         return -self.c if self.sense == "max" else self.c
+
+    def with_rows(self, rows: Mask | Indices) -> "Problem":
+        return replace(self, A=self.A[rows], lower=self.lower[rows], upper=self.upper[rows])
 
     def cost(self, x: Bits) -> float:
         """`costs @ x`, rounded once."""

@@ -54,7 +54,7 @@ async def order_retrain(service: Service, tenant: str, body: bytes) -> Order:
     namespace = await service.database.run(find_namespace, tenant, asked.namespace)
     await service.memory.flush()
     bank_id = namespace.id if namespace else "", asked.model  # one that was never used has no problems
-    async with service.solvers.aside(niceness=5) as process:
+    async with service.solvers.aside() as process:
         await process.call(_count, service.settings, bank_id)
     return Order("retrain", asked.namespace, asked.time_limit, asked.model_dump_json().encode())
 

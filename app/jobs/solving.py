@@ -28,7 +28,7 @@ async def order_solve(service: Service, body: bytes) -> Order:
     submission, limits = Submission(body, "job"), service.settings.limits
     if submission.small:
         return _order(None, submission, limits)
-    async with service.solvers.lease("small", lambda: 1) as process:
+    async with service.solvers.lease("small") as process:
         return await process.call(_order, submission, limits)
 
 

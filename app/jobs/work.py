@@ -15,13 +15,14 @@ from app.store.jobs import Report, read_request
 
 T = TypeVar("T")
 
-NICENESS = 15  # a job gets about 3% of a CPU that a request wants too
+NICENESS = 14  # added to that of the solves, so a job gets about 4% of a CPU that a request wants too
+REUSED_BYTES = 2**20  # a process that has served a larger request may hold on to much memory
 RETRY_SECONDS = 0.5
 
 
 @dataclass
 class Work(ABC):
-    """One try of a job, in a process of its own."""
+    """One try of a job, in a process that does nothing else meanwhile."""
 
     REUSES: ClassVar[bool] = False  # whether that process goes on to serve another job
 
@@ -42,7 +43,9 @@ class Work(ABC):
 
     async def do(self) -> None:
         if request := await persistently(self.service.database.run, read_request, self.job.id):
-            async with self.service.solvers.aside(NICENESS, self.REUSES) as self.process:
+            async with self.service.solvers.aside(
+                NICENESS, self.REUSES and len(request) < REUSED_BYTES
+            ) as self.process:
                 await self.run(self.process, request)
 
     @abstractmethod

@@ -145,9 +145,9 @@ class Memory:
         """Switch a bank to one of its namespace's stored checkpoints, or to the shipped one."""
         switch = ((await self.find(tenant, name)).id, core), retrained, provided
         if core == "graph":  # its fragments have no keys, so no network has to run
-            version = await asyncio.to_thread(Scribe(self._settings, self._database).activate, *switch)
+            version = await self._database.in_thread(partial(Scribe(self._settings, self._database).activate, *switch))
         else:
-            async with self._solvers.aside(niceness=5) as process:
+            async with self._solvers.aside() as process:
                 version = await process.call(scribe.activate, self._settings, *switch)
         if version is None:
             raise NotFound(f"there is no namespace {name}")

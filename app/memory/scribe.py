@@ -1,4 +1,4 @@
-"""Changing banks. This runs networks, so it belongs in a background process."""
+"""Changing banks. Whatever runs a network belongs in a background process."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from app.submission import Submission
 from model.bank import Bank, Core
 from model.checkpoint import Checkpoint, shipped
 from model.fragment import Fragment
-from model.signature import Singles
+from solver.problem import Singles
 
 BankId = tuple[str, Core]  # the namespace's id, and the core
 Proviso = Callable[[Connection, Snapshot], bool]  # runs in a switch's transaction, and says whether to go on with it

@@ -16,7 +16,6 @@ from app.processes.solvers import Solvers
 from app.settings import Settings
 from solver.problem import BadInput
 
-NICENESS = 5  # below the solves, but enough to keep up while they fill the CPUs
 GATHER_SECONDS = 0.02  # a stream of requests then shares its commits
 STEPS_A_COMMIT = 32
 EXPIRE_EVERY_SECONDS = 60
@@ -38,7 +37,7 @@ class Writer:
         """Until cancelled. A scribe that dies is replaced."""
         while True:
             try:
-                async with self._solvers.aside(NICENESS) as process:
+                async with self._solvers.aside() as process:
                     await self._keep_busy(process)
             except Exception:
                 log.exception("the memory's writer failed, and starts again")

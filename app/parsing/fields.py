@@ -162,4 +162,4 @@ class JobBody(JobOptions, SolveBody):
 class BatchBody(Fields):
     """Several requests, answered in order. A bad one gets an error and spoils no other."""
 
-    requests: list[SolveBody | Any]
+    requests: list[SolveBody | Any]  # anything else gets an error in its place, and not a 422

@@ -31,9 +31,9 @@ class SolveRequest:
     memory: Memory
 
 
-def skim(body: bytes, kind: type[SolveOptions] = SolveOptions) -> SolveOptions:
+def skim(body: bytes) -> SolveOptions:
     """The options of a body. Its syntax is checked, but no array is built."""
-    return kind.checked(decode_values(split_body(body, BODY_FIELDS), OPTION_FIELDS))
+    return SolveOptions.checked(decode_values(split_body(body, BODY_FIELDS), OPTION_FIELDS))
 
 
 def parse_body(
@@ -92,8 +92,6 @@ def check_totals(totals: Counter[str], limits: RequestLimits) -> None:
 
 
 def _request(problem: Problem, fields: SolveOptions, start: Raw, limits: RequestLimits) -> SolveRequest:
-    if fields.method == "sample" and fields.model == "none":
-        raise BadInput('method: "sample" draws from a network, so model cannot be "none"')
     if fields.samples > limits.samples:
         raise BadInput(f"samples: over the limit of {limits.samples:,}")
     if fields.samples * problem.n > limits.returned_values:

@@ -12,6 +12,7 @@ from app.errors import Busy
 Size = Literal["large", "small", "brief"]  # of a request; a brief one is a small one that will be cut short
 
 SHORT_SOLVE_SECONDS = 0.1  # a solve that has run this long is unlikely to end soon, so nobody waits for it
+BRIEF_SECONDS = 1.0  # the same for a brief turn, which is sure to end soon unless its process hangs
 
 
 class Places:
@@ -43,14 +44,16 @@ class Places:
         return max(0, self._cpus - len(self))
 
     async def take(self, size: Size, patience: Callable[[], float]) -> int:
-        """If none is free, wait for at most `patience()` seconds: unless brief, only while the places turn over."""
+        """If none is free, wait for at most `patience()` seconds, and only while the places turn over."""
         places = self._open_to[size]
         if (place := next((place for place in places if place not in self._taken), None)) is not None:
             self._taken[place] = time.monotonic()
             return place
 
         def hope() -> float:
-            return max(map(self._taken.__getitem__, places)) + SHORT_SOLVE_SECONDS * (10 if size == "brief" else 1)
+            return max(map(self._taken.__getitem__, places)) + (
+                BRIEF_SECONDS if size == "brief" else SHORT_SOLVE_SECONDS
+            )
 
         give_up = time.monotonic() + patience() if hope() > time.monotonic() else 0
         given: asyncio.Future[int] = asyncio.get_running_loop().create_future()
@@ -58,7 +61,7 @@ class Places:
         try:
             while not given.done():
                 if (wait := min(hope(), give_up) - time.monotonic()) <= 0:
-                    raise Busy("all CPUs are taken; try again shortly")
+                    raise Busy.of_cpus()
                 await asyncio.wait([given], timeout=wait)
         except BaseException:
             if given.done():

@@ -16,6 +16,8 @@ from app.processes.session import Session
 WARM_PROCESSES = 2  # more are forked when a crowd comes
 RETIRE_SECONDS = 5.0  # and are ended once no crowd has needed them for this long
 FORK_SECONDS = 2.0  # a fork takes milliseconds, unless the fork server itself has died
+READ_SECONDS = 1.0  # how long a request that is only to be read waits for a place
+NICENESS = 5  # added to that of the solves: below them, but enough to keep up while they fill the CPUs
 WIND_UP_SECONDS = 1.0  # from being cancelled to being killed
 
 
@@ -36,7 +38,7 @@ class Solvers:
         self._in_background(self._retire())
 
     @asynccontextmanager
-    async def lease(self, size: Size, patience: Callable[[], float]) -> AsyncIterator[Process]:
+    async def lease(self, size: Size, patience: Callable[[], float] = lambda: READ_SECONDS) -> AsyncIterator[Process]:
         """A process, or `Busy`. A call that is still running at the end of the block is cancelled, then killed."""
         place = await self.places.take(size, patience)
         process = None
@@ -55,7 +57,7 @@ class Solvers:
                 self._release(place, process)
 
     @asynccontextmanager
-    async def aside(self, niceness: int = 19, reuse: bool = False) -> AsyncIterator[Process]:
+    async def aside(self, niceness: int = NICENESS, reuse: bool = False) -> AsyncIterator[Process]:
         """A process for background work, which gets the CPU time that solves leave.
 
         It is killed at the end of the block. With `reuse`, one whose block ended well is kept, warm, for the next.
@@ -67,6 +69,7 @@ class Solvers:
                 await process.call(_yield_to_others, niceness)
             yield process
             if reuse:
+                process.progress = None  # which the next block, perhaps of another tenant, must never see
                 self._spares.setdefault(niceness, process)
         finally:
             if process not in self._spares.values():

@@ -24,7 +24,7 @@ T = TypeVar("T")
 CONNECTIONS = 8
 PING_SECONDS = 2
 MIGRATION_LOCK = int.from_bytes(b"ltmn")
-DISK_IS_FULL = "disk is full", "No space left"  # as SQLite and PostgreSQL say it
+FULL_DISK_WORDS = "disk is full", "No space left"  # as SQLite and PostgreSQL say it
 SQLITE_OPTIONS = {"timeout": 20}  # seconds to wait for another writer
 POSTGRESQL_OPTIONS = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 10}  # notice a lost host
 
@@ -53,10 +53,14 @@ class Database:
         except (exc.DBAPIError, exc.TimeoutError) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             log.warning("the database failed", extra={"fields": {"cause": cause}})
-            full = any(words in cause for words in DISK_IS_FULL)
+            full = any(words in cause for words in FULL_DISK_WORDS)
             raise Unavailable(
                 f"the database {'is out of disk space' if full else 'cannot be reached, or has failed'}"
             ) from error
+
+    async def in_thread(self, work: Callable[[], T]) -> T:
+        """Call what makes transactions of its own, off the event loop."""
+        return await asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, work)
 
     async def run(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call `work` in a transaction, off the event loop."""
@@ -65,7 +69,7 @@ class Database:
             with self.transaction() as connection:
                 return work(connection, *args, **kwargs)
 
-        return await asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, transact)
+        return await self.in_thread(transact)
 
     async def ping(self) -> None:
         try:

@@ -54,6 +54,6 @@ def hold_namespace(connection: Connection, namespace_id: str) -> bool:
     return connection.execute(held).rowcount > 0
 
 
-def erase_namespace(connection: Connection, tenant: str, name: str) -> bool:
-    """Delete it with all that it owns, and say whether it existed."""
-    return connection.execute(delete(namespaces).filter_by(tenant=tenant, name=name)).rowcount > 0
+def erase_namespace(connection: Connection, tenant: str, name: str) -> None:
+    """Delete it with all that it owns."""
+    connection.execute(delete(namespaces).filter_by(tenant=tenant, name=name))

@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import httpx
@@ -30,7 +31,7 @@ def main() -> None:
             httpx.Client(base_url=url, timeout=None) as http,
             Client(url, key="") as client,
         ):
-            tables = {
+            tables: dict[str, Callable[[], str]] = {
                 "features": Features(http, client, folder).table,
                 "storage": lambda: storage_table(client, database_url),
                 "adapters": lambda: adapters_table(client, url, folder),

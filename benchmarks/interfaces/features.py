@@ -107,7 +107,8 @@ class Features:
         }
 
     def _file(self, path: Path) -> Calls:
-        data, options = path.read_bytes(), COUNTED | {"memory": "off"}
+        data = path.read_bytes()
+        options: dict[str, Any] = COUNTED | {"memory": "off"}
         return {
             "In process": partial(_in_process, Submission(data, "file", path.name, options)),
             "HTTP": partial(self._post, "/solve/file", files={"file": (path.name, data)}, params=options),

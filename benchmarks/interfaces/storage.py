@@ -25,7 +25,7 @@ def storage_table(client: Client, database_url: str) -> str:
         requests = [request_of(problem_of(size, k), memory="on", time_limit=0.1) for k in range(STORED[size])]
         for name in "direct", "served":
             for request in requests:
-                client.solve(**request | {"namespace": name})
+                client.solve(**request, namespace=name)
             client.memory(name)
         for feature, calls in _calls(client, database).items():
             time.sleep(0.1)

@@ -49,7 +49,7 @@ def encode(body: object) -> bytes:
 
 
 def _written(value: Any) -> Any:
-    """orjson writes an array of numbers with no list in between. It would give shorter floats other digits."""
+    """orjson writes an array of numbers with no list in between. A float32 would lose digits that way."""
     if isinstance(value, np.ndarray) and value.ndim and value.dtype in (np.int32, np.int64, np.float64):
         return msgspec.Raw(orjson.dumps(np.ascontiguousarray(value), option=orjson.OPT_SERIALIZE_NUMPY))
     return plain(value)

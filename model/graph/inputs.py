@@ -8,8 +8,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from model.graph.products import multiply, products_of
-from model.signature import Singles
-from solver.problem import Floats, Indices, Problem
+from solver.problem import Floats, Indices, Problem, Singles
 
 ROW_FACTS, VARIABLE_FACTS = 4, 2
 LARGEST = 1e4  # of a scaled cost; bounds are cut at its square

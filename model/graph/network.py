@@ -17,8 +17,7 @@ from model.fragment import NOTHING
 from model.graph.inputs import ROW_FACTS, VARIABLE_FACTS, Graph, Scaled
 from model.network import Proposal
 from model.recall import FACTS, Recalled
-from model.signature import Singles
-from solver.problem import Problem
+from solver.problem import Problem, Singles
 from solver.stop import Stop
 
 ROUNDS = 20

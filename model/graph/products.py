@@ -7,9 +7,8 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from model.signature import Singles
 from solver.kernel import fast
-from solver.problem import Indices
+from solver.problem import Indices, Singles
 
 DENSE = 0.12  # the share of non-zeros above which a vectorised pass over all entries is the faster
 

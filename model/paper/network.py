@@ -14,8 +14,8 @@ from model.network import Proposal
 from model.paper import tokens
 from model.paper.pace import Pace
 from model.recall import Recalled
-from model.signature import Signature, Singles
-from solver.problem import Problem
+from model.signature import Signature
+from solver.problem import Problem, Singles
 from solver.stop import Stop
 
 HIDDEN, KEY, EMBEDDING = 256, 128, 64

@@ -16,8 +16,8 @@ from torch.nn.utils import clip_grad_norm_
 
 from model.bank import TARGETS, Action, Bank
 from model.controller import ACTIONS, Controller
-from model.signature import Singles
 from model.training.course import Recipe
+from solver.problem import Singles
 
 CAPACITY = 20_000  # transitions
 SYNC_STEPS = 20  # between copies to the target network

@@ -40,8 +40,8 @@ def conflict(problem: Problem, stop: Stop) -> list[int]:
 
 def _decide(problem: Problem, rows: Indices, budget: int, stop: Stop) -> Status:
     """Whether these rows can all hold."""
-    A, lower, upper = problem.A[rows], problem.lower[rows], problem.upper[rows]
-    pool = Pool(replace(problem, c=np.zeros(problem.n), A=A, lower=lower, upper=upper), Options(), stop)
+    pool = Pool(replace(problem.with_rows(rows), c=np.zeros(problem.n)), Options(), stop)
+    A = pool.problem.A
     board, began = Board(presolve(pool.problem, pool.options, stop), pool), stop.work
     stop.spend(SLICE + 50 * A.nnz)
     with ExitStack() as stack:

@@ -36,7 +36,7 @@ CANDIDATE = np.dtype([("position", "i8"), ("ratio", "f8"), ("slope", "f8")])
 
 
 class Tableaux(NamedTuple):
-    """The first three have a line for each slot. Members are in the positions of their rows and columns, from 1."""
+    """The first four have a line for each slot. Members are in the positions of their rows and columns, from 1."""
 
     cells: Floats
     basic: Records

@@ -8,9 +8,9 @@ import numpy as np
 from solver.files.draft import refuse_bad_numbers, with_infinities
 from solver.files.messages import NUMBER_RULE
 from solver.files.numerals import MINUS, Text, as_text, read_number
-from solver.files.tokens import SPACE, Mask, Positions, Tokens, ends_line
+from solver.files.tokens import SPACE, Positions, Tokens, ends_line
 from solver.kernel import hot
-from solver.problem import MAX_MAGNITUDE, Bits, Floats, Indices
+from solver.problem import MAX_MAGNITUDE, Bits, Floats, Indices, Mask
 
 NAME, NUMBER, SIGN, RELATION, COLON, LABEL, END, OTHER = range(8)  # the kinds of token
 COLON_BYTE, STAR, BACKSLASH, SEMICOLON = b":*\\;"

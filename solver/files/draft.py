@@ -7,8 +7,8 @@ from scipy.sparse import csr_array, vstack
 
 from solver.files.messages import NUMBER_RULE, quoted
 from solver.files.sums import add, multiply, sum_entries
-from solver.files.tokens import Mask, Positions, Tokens
-from solver.problem import MAX_MAGNITUDE, BadInput, Floats, Indices, Limits, Problem, Sense
+from solver.files.tokens import Positions, Tokens
+from solver.problem import MAX_MAGNITUDE, BadInput, Floats, Indices, Limits, Mask, Problem, Sense
 
 INFINITE = 1e20  # writers spell an infinite bound as 1e20 or 1e30
 SHOWN_VARIABLES = 5

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from solver.files.numerals import Text
-from solver.files.tokens import SPACE, Mask, Positions, Tokens, ends_line
+from solver.files.tokens import SPACE, Positions, Tokens, ends_line
 from solver.kernel import hot
-from solver.problem import BadInput, Indices
+from solver.problem import BadInput, Indices, Mask
 
 STAR, DOLLAR = b"*$"
 FIXED_NAME_FIELDS = [(4, 12), (14, 22), (39, 47)]  # columns, from zero

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from solver.files.messages import quoted
 from solver.files.numerals import Text, as_text, read_number
 from solver.kernel import hot
-from solver.problem import BadInput, Floats, Indices, Limits
+from solver.problem import BadInput, Floats, Indices, Limits, Mask
 
-Mask = NDArray[np.bool_]
 Positions = NDArray[np.intp]  # of tokens
 Lexer = Callable[[Text, Indices, Indices, Mask], int]  # fills the arrays of `Tokens`, until they are full
 

@@ -10,7 +10,6 @@ from scipy.sparse import csc_array, csr_array
 from solver.kernel import hot, kernel
 from solver.problem import Bits, Floats, Indices, Problem
 
-Singles = NDArray[np.float32]
 Seed = NDArray[np.uint64]
 
 # Numba compiles a callee anew for each width of integer, and its `int` does not widen.

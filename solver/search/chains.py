@@ -95,9 +95,7 @@ class Chains:
         start, rivals = _list_rivals(sparse(cliques), sparse(cliques.tocsc()))
         typical = float(np.abs(problem.c[x != 0] if x.any() else problem.c).mean()) or 1.0
         worth = (np.clip(-problem.c, -DEAREST * typical, DEAREST * typical) / typical * UNIT).astype(np.int64)
-        soft = Problem(
-            problem.c, problem.A[rest], problem.lower[rest], problem.upper[rest], tolerance=problem.tolerance
-        )
+        soft = problem.with_rows(rest)
         self._model = Model(start, rivals, worth, linear(soft))
         self._state = State(
             np.zeros(n, np.int8),

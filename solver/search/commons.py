@@ -12,7 +12,7 @@ from solver.presolve.reduced import Board
 from solver.problem import Bits, Floats, Problem
 from solver.search.belief import Belief
 from solver.search.crossover import crossover
-from solver.search.habits import by_prices, fitting
+from solver.search.prices import by_prices, fitting
 from solver.stop import Stop
 
 ELITE = 8

@@ -3,9 +3,8 @@
 import numpy as np
 
 from solver.kernel import kernel
-from solver.problem import Bits, Floats, Indices, Problem
+from solver.problem import Bits, Floats, Indices, Mask, Problem
 from solver.search.arrays import Sparse, sparse
-from solver.search.structure import Mask
 
 
 def lowest(values: Floats, count: int) -> Mask:

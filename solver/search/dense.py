@@ -12,13 +12,12 @@ import numpy as np
 
 from solver.guide import Guide
 from solver.kernel import fast
-from solver.problem import Bits, Floats, Indices, Problem
+from solver.problem import Bits, Floats, Indices, Problem, Singles
 from solver.search.arrays import (
     NOISE,
     NOISE_MASK,
     Record,
     Seed,
-    Singles,
     below,
     keep,
     loose_bounds,

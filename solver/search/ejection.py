@@ -102,9 +102,7 @@ class Ejection:
         members = problem.A[hard]
         members.data = np.ones(members.nnz)
         self._cliques = members.T.tocsr()
-        soft = Problem(
-            problem.c, problem.A[rest], problem.lower[rest], problem.upper[rest], tolerance=problem.tolerance
-        )
+        soft = problem.with_rows(rest)
         group = np.full(n, -1, np.int32)
         owning = np.repeat(np.arange(members.shape[0]), np.diff(members.indptr))
         group[members.indices[needed[hard][owning]]] = owning[needed[hard][owning]]

@@ -17,12 +17,11 @@ from solver.options import Options
 from solver.pool import Pool
 from solver.presolve import presolve
 from solver.presolve.reduced import Board
-from solver.problem import Bits, Floats, Indices
+from solver.problem import Bits, Floats, Indices, Mask
 from solver.search.arrays import Seed, Sparse, below, seed_from, sparse
 from solver.search.commons import Commons
 from solver.search.cores import lowest, rare_core
 from solver.search.part import Part, restrict
-from solver.search.structure import Mask
 from solver.searcher import Steps
 from solver.stop import WORK_A_SECOND, Stop
 
@@ -112,7 +111,6 @@ class Recipe:
 
 
 WITH_TREE = {
-    "doubts": Recipe(doubts, with_tree, 40, 2e6),
     "differences": Recipe(differences, with_tree, 40, 2e6),
     "region": Recipe(region, with_tree, 40, 2e6),
     "dives likely": Recipe(likely, with_dives, 2000, math.inf),

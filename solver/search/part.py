@@ -6,9 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from solver.kernel import kernel
-from solver.problem import Bits, Floats, Indices, Problem
+from solver.problem import Bits, Floats, Indices, Mask, Problem
 from solver.search.arrays import Sparse, sparse
-from solver.search.structure import Mask
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,8 @@ import numpy as np
 
 from solver.guide import Guide
 from solver.kernel import fast, kernel
-from solver.problem import Floats, Indices, Problem
-from solver.search.arrays import Singles, Sparse, sparse, widen
+from solver.problem import Floats, Indices, Problem, Singles
+from solver.search.arrays import Sparse, sparse, widen
 
 DENSE = 0.2  # share of non-zeros from which dense products are the faster
 BATCH = 20  # iterations between looks at the residual and at the resting variables

@@ -3,13 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from solver.kernel import kernel
-from solver.problem import Floats, Problem
+from solver.problem import Floats, Mask, Problem
 from solver.search.arrays import Sparse, sparse
-
-Mask = NDArray[np.bool_]
 
 DENSE = 0.15  # the share of non-zeros from which rows are treated as full
 NEARLY_ALL = 0.95

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from solver.guide import Guide
-from solver.problem import Bits, Floats, Problem
+from solver.problem import Bits, Floats, Mask, Problem
 from solver.search.arrays import Record
 from solver.search.belief import Belief
 from solver.search.chains import MOST_PAIRS, Chains, ChainSettings
@@ -15,7 +15,7 @@ from solver.search.cores import lowest, rare_core
 from solver.search.dense import Anneal, AnnealSettings, SwapTabu, TabuSettings
 from solver.search.ejection import Ejection, EjectionSettings
 from solver.search.soft import Soft, SoftSettings
-from solver.search.structure import Mask, shape_of
+from solver.search.structure import shape_of
 from solver.search.weighting import Weighting, WeightingSettings
 
 FEW_ROWS = 64  # up to here, judging every swap of a core pays
@@ -122,7 +122,6 @@ def promising(times: float) -> Core:
 
 # Most settings were tuned, by an evolution strategy, on problems of the shape for which their kind is a favourite.
 SUPPLE = SoftSettings(hot=0.26, cold=0.03, weight=0.4, rise=0.035, trust=0.3)
-COOL = SoftSettings(hot=0.05, cold=0.013, weight=0.33, rise=0.085, stiffen=0.0045, first_fall=0.18, trust=0.08)
 FIRM = SoftSettings(
     hot=0.77, cold=0.075, weight=3.0, rise=0.0065, stiffen=0.027, first_fall=0.24, last_fall=0.0008, trust=1.0
 )
@@ -135,7 +134,6 @@ KINDS = {
     "weighting": Kind(Weighting, WeightingSettings(), promising(2.5)),
     "stiff": Kind(Soft, SoftSettings(), promising(5), IN_NETWORK._replace(head_start=0.48)),
     "supple": Kind(Soft, SUPPLE, promising(3)),
-    "cool": Kind(Soft, COOL, promising(30)),
     "plain": Kind(Soft, SoftSettings(trust=1.0), promising(5)),
     "firm": Kind(Soft, FIRM, promising(5)),
     "ejection": Kind(Ejection, EjectionSettings(), promising(3), SELDOM, habit=0.03, widening=2.0),
@@ -166,7 +164,7 @@ def kinds_for(problem: Problem) -> tuple[tuple[str, ...], tuple[str, ...]]:
     elif shape.assignment:
         favourites = ("ejection",)
     elif shape.choices:
-        favourites = (*GENERAL, "cool", "ejection")
+        favourites = (*GENERAL, "ejection")
     few_rivals = shape.pairs <= min(MOST_PAIRS, RIVALS_AN_ENTRY * problem.A.nnz)
     polishers = (POLISHER,) if shape.cliques_only and not shape.choices and few_rivals else ()
     return favourites, (*(name for name in GENERAL if name not in favourites), *polishers)

@@ -14,7 +14,7 @@ from model.recall import recall
 from solver import portfolio
 from solver.options import Options
 from solver.problem import Problem
-from solver.search.habits import fitting
+from solver.search.prices import fitting
 from solver.stop import Stop
 from tests.oracles import holds
 

@@ -1,9 +1,11 @@
 """Solve jobs over HTTP, on a server that runs them itself."""
 
 import json
+from contextlib import suppress
 
 import httpx
 import numpy as np
+import psutil
 import pytest
 
 from tests.serving import TINY, alive, descendants, eventually, hard, has_a_solution, job_when, solve, submit
@@ -114,15 +116,15 @@ def test_jobs_read_and_feed_the_memory(client, namespace):
 
 def test_a_job_whose_process_keeps_dying_goes_on_from_its_best_and_then_fails(server, client, namespace):
     body, results = hard(namespace=namespace, time_limit=600, samples=3, memory="off"), []
-    client.get("/memory/default")
-    known = set(descendants(server))
     path = submit(client, body)
     for failures in range(3):
         spent = results[-1]["seconds"] if results else 0
         job = job_when(client, path, lambda job: has_a_solution(job) and job["result"]["seconds"] > spent)  # noqa: B023
         assert job["failures"] == failures
-        for process in alive(set(descendants(server)) - known)[::-1]:
-            process.kill()
+        for process in descendants(server):
+            with suppress(psutil.NoSuchProcess):
+                if process.nice() == 19:  # only jobs run so low
+                    process.kill()
         results.append(job_when(client, path, lambda job: job["failures"] > failures)["result"])  # noqa: B023
     job = client.get(path).json()
     assert (job["state"], job["error"]) == ("failed", "its process died or failed 3 times")

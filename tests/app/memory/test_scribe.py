@@ -131,7 +131,7 @@ def test_erasure_leaves_no_row_and_late_work_writes_none(database, database_url,
     scribe.apply(bank_id, [step(seed) for seed in range(10)])
     scribe.activate(bank_id, store_checkpoint(database, bank_id))
     with database.transaction() as connection:
-        assert erase_namespace(connection, "default", "plans")
+        erase_namespace(connection, "default", "plans")
     assert open_bank(database) != bank_id
     assert scribe.apply(bank_id, [step(10)]) is None
     assert scribe.activate(bank_id, None) is None

@@ -20,7 +20,6 @@ from app.parsing import (
     parse_body,
     parse_file,
     problem_to_json,
-    skim,
 )
 from solver.options import Options
 from solver.problem import BadInput, Problem
@@ -109,10 +108,15 @@ def test_null_takes_the_default_and_the_seed_is_random():
 
 
 def test_jobs_and_comparisons_have_their_own_rules():
-    assert [skim(body(time_limit=limit), JobOptions).time_limit for limit in (600, None)] == [600, 86_400]
-    assert [skim(body(memory=memory), CompareOptions).memory for memory in (None, "on")] == ["off", "on"]
+    assert [
+        parse_body(body(time_limit=limit), RequestLimits(), JobOptions).options.time_limit for limit in (600, None)
+    ] == [600, 86_400]
+    assert [parse_body(body(memory=memory), RequestLimits(), CompareOptions).memory for memory in (None, "on")] == [
+        "off",
+        "on",
+    ]
     with pytest.raises(BadInput, match="time_limit"):
-        skim(body(time_limit=86_401), JobOptions)
+        parse_body(body(time_limit=86_401), RequestLimits(), JobOptions)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,35 @@
+import time
+
+import pytest
+
+from app.deadlines import Turn
+from app.errors import Busy
+from app.tasks import Outcome
+from solver.options import Options
+
+
+def brief(**fields):
+    options = Options(**fields)
+    return Turn(time.monotonic(), options.time_limit).briefly(options)
+
+
+@pytest.mark.parametrize(
+    ("fields", "status", "accepted"),
+    [
+        ({}, "feasible", True),
+        ({}, "unknown", False),
+        ({"time_limit": 0.05}, "unknown", True),
+        ({"time_limit": 5}, "feasible", False),
+        ({"work_limit": 10**9}, "feasible", False),
+        ({"method": "sample"}, "feasible", False),
+    ],
+)
+def test_a_brief_turn_that_was_cut_short_serves_only_who_cannot_come_again(fields, status, accepted):
+    turn = brief(**fields)
+    assert turn.accepts(Outcome(status, b"", cut_short=True)) == accepted
+    assert turn.accepts(Outcome(status, b""))
+
+
+def test_a_brief_turn_is_not_taken_for_too_short_a_limit_for_the_paper_model():
+    with pytest.raises(Busy):
+        brief(model="paper")
