@@ -1,5 +1,7 @@
 """Servers that stop, crash, share a database, and lose it."""
 
+import sqlite3
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +12,7 @@ from app.settings import Settings
 from app.store.database import Database
 from app.store.namespaces import find_namespace
 from tests.app.memory.test_scribe import store_checkpoint
-from tests.serving import TINY, alive, descendants, easy, eventually, hard, metric, solve
+from tests.serving import TINY, alive, descendants, easy, eventually, hard, has_a_solution, job_when, metric, solve, submit
 
 
 def connect(server, **options):
@@ -50,6 +52,32 @@ def test_the_memory_survives_a_shutdown_and_a_crash(start_server):
 
     with connect(start_server()) as client:
         assert client.get("/memory/default").json()["steps"] == 31
+
+
+def copy_of(database_url, request):
+    if database_url.startswith("sqlite"):
+        path = database_url.removeprefix("sqlite:///")
+        sqlite3.connect(path).backup(sqlite3.connect(f"{path}.copy"))
+        return f"{database_url}.copy"
+    postgres = request.getfixturevalue("postgres")
+    dump, copy = subprocess.check_output([postgres.programs / "pg_dump", database_url]), postgres.new_database()
+    subprocess.run([postgres.programs / "psql", "-v", "ON_ERROR_STOP=1", copy], input=dump, check=True)
+    return copy
+
+
+def test_a_backup_of_a_running_server_has_its_memory_and_its_jobs(start_server, database_url, request):
+    with connect(start_server(database_url=database_url)) as client:
+        solve(client, drawn(0))
+        bank, job = client.get("/memory/default").json(), submit(client, hard(time_limit=600, memory="off"))
+        copy = copy_of(database_url, request)
+        client.post(f"{job}/cancel")
+    restored = start_server(database_url=copy, take_over_seconds=2)
+    if not copy.startswith("sqlite"):
+        start_server(database_url=copy, command=["worker"])
+    with connect(restored) as client:
+        assert client.get("/memory/default").json() == bank
+        assert solve(client, drawn(0))["memory"]["repeat"]
+        job_when(client, job, has_a_solution)
 
 
 def test_replicas_share_their_memory_and_outlive_the_database(start_server, postgres):
