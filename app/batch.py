@@ -14,6 +14,7 @@ from app import tasks
 from app.errors import Busy, Refusal
 from app.memory.memory import Visit
 from app.parsing import check_totals
+from app.processes.places import AGAIN_SECONDS
 from app.replies import Failure
 from app.service import Service
 from app.submission import SMALL_BYTES, Submission
@@ -22,7 +23,6 @@ from solver.problem import BadInput
 
 BATCH_SECONDS = 60
 RESERVED_SECONDS = 0.02  # of those, for each request that is still to come, so that all are answered
-RETRY_SECONDS = 0.05
 SHARED_BYTES = 2**21  # a larger batch has large problems, and parsing is the least of its work
 TURNS_UNBROKEN = 50  # instant problems never wait, and would hold up every other request
 
@@ -75,5 +75,5 @@ async def _reply(service: Service, visit: Visit, entry: Entry, deadline: float, 
             most_seconds = max(left - reserved, min(left, RESERVED_SECONDS / 2))
             return await service.search(visit, submission, time.monotonic(), submission.size, most_seconds)
         except Busy:
-            await asyncio.sleep(RETRY_SECONDS)
+            await asyncio.sleep(AGAIN_SECONDS)
     raise Busy(f"the batch's {BATCH_SECONDS} s were spent before this request's turn")

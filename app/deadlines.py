@@ -93,6 +93,8 @@ def wait_for_a_place(submission: Submission, size: Size) -> float:
         options = skim(submission.data)
     else:
         return 0
+    if size == "brief" and options.model == "paper":
+        return 0
     return min(WAIT_SHARES[size] * options.time_limit, LONGEST_WAITS[size])
 
 

@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from app import metrics, tasks
@@ -16,7 +16,7 @@ from app.memory.memory import Memory, Visit
 from app.memory.recollection import core_of
 from app.memory.scribe import BankId
 from app.processes.forks import ForkServer
-from app.processes.places import Size
+from app.processes.places import AGAIN_SECONDS, Size
 from app.processes.solvers import Solvers
 from app.replies import MemoryUse, amended
 from app.settings import Settings
@@ -64,7 +64,8 @@ class Service:
         async with self.solvers.lease(size, partial(wait_for_a_place, submission, size)) as process:
             heading = await process.call(tasks.read, submission, self.settings.limits, visit.tenant)
             options, memory, places = heading.options, heading.memory, self.solvers.places
-            lag = self._lag.out_of(options.time_limit) if len(places) > 1 else 0
+            whole = len(places) == 1 or submission.kind == "compare" or options.model == "paper"
+            lag = 0 if whole else self._lag.out_of(options.time_limit)
             turn = Turn(started, min(options.time_limit - lag, most_seconds))
             turn = turn.briefly(options) if size == "brief" else turn
 
@@ -117,8 +118,11 @@ class Service:
     async def compare(self, visit: Visit, body: bytes, started: float) -> bytes:
         submission = Submission(body, "compare")
         ours = await self.solve(visit, submission, started)
-        async with self.solvers.lease(submission.size, lambda: math.inf) as process:
-            return await process.call(tasks.compare, submission, self.settings.limits, ours)
+        while True:  # a refusal now would waste our half
+            with suppress(Busy):
+                async with self.solvers.lease(submission.size) as process:
+                    return await process.call(tasks.compare, submission, self.settings.limits, ours)
+            await asyncio.sleep(AGAIN_SECONDS)
 
     async def convert(self, submission: Submission) -> bytes:
         async with self.solvers.lease(submission.size) as process:

@@ -94,9 +94,7 @@ def solve(
 
     def outcome(answer: Answer, fragment: Fragment | None = None) -> Outcome:
         reply = reply_to(answer, stop.elapsed, checkpoint.id if checkpoint else None, named)
-        return Outcome(
-            reply.status, msgspec.json.encode(reply), fragment, stop.remaining <= 0 and not answer.pool.settled
-        )
+        return Outcome(reply.status, msgspec.json.encode(reply), fragment, _cut_short(answer, stop))
 
     with ExitStack() as stack:
         so_far: list[Answer] = []
@@ -113,6 +111,13 @@ def solve(
     if request.problem.n * len(answer.pool.solutions) > LONG_REPLY_VALUES:
         session.report(None)  # writing may outlast the deadline, so the last report is not to be sent in its place
     return outcome(answer, answer.fragment() if request.memory == "on" else None)
+
+
+def _cut_short(answer: Answer, stop: Stop) -> bool:
+    """Whether more time might have changed the answer. A search may end a little early, when no more steps fit."""
+    if answer.pool.settled and answer.conflict is None:
+        return False
+    return stop.remaining <= 0 or not (answer.pool.settled or stop.counted or answer.pool.options.method == "sample")
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import time
 from dataclasses import asdict, dataclass, replace
 
 import msgspec
+import zstandard
 
 from app import tasks
 from app.jobs.views import Progress
@@ -20,6 +21,7 @@ from app.store.namespaces import find_namespace
 from app.submission import Submission
 from app.tasks import Outcome
 
+LIGHT_BYTES, LIGHT_SECONDS = 2**22, 600
 BANK_SECONDS = 10  # how long a job waits for its bank before it goes on without
 
 
@@ -39,10 +41,11 @@ def _order(_: Session | None, submission: Submission, limits: RequestLimits) -> 
 
 @dataclass
 class Solving(Work):
-    REUSES = True
-
     outcome: Outcome | None = None
     lesson: Lesson | None = None
+
+    def is_light(self, request: bytes) -> bool:
+        return zstandard.frame_content_size(request) <= LIGHT_BYTES and bool(self.job.time_limit <= LIGHT_SECONDS)
 
     async def run(self, process: Process, request: bytes) -> None:
         service, job = self.service, self.job

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 from app.errors import Unavailable
 from app.processes.process import Process
@@ -16,15 +16,12 @@ from app.store.jobs import Report, read_request
 T = TypeVar("T")
 
 NICENESS = 14  # added to that of the solves, so a job gets about 4% of a CPU that a request wants too
-REUSED_BYTES = 2**20  # a process that has served a larger request may hold on to much memory
 RETRY_SECONDS = 0.5
 
 
 @dataclass
 class Work(ABC):
     """One try of a job, in a process that does nothing else meanwhile."""
-
-    REUSES: ClassVar[bool] = False  # whether that process goes on to serve another job
 
     service: Service
     job: Any  # its row
@@ -43,10 +40,12 @@ class Work(ABC):
 
     async def do(self) -> None:
         if request := await persistently(self.service.database.run, read_request, self.job.id):
-            async with self.service.solvers.aside(
-                NICENESS, self.REUSES and len(request) < REUSED_BYTES
-            ) as self.process:
+            async with self.service.solvers.aside(NICENESS, self.is_light(request)) as self.process:
                 await self.run(self.process, request)
+
+    def is_light(self, request: bytes) -> bool:
+        """Whether its process will hold so little memory that it may be kept for the next job."""
+        return False
 
     @abstractmethod
     async def run(self, process: Process, request: bytes) -> None:

@@ -12,6 +12,7 @@ from app.errors import Busy
 Size = Literal["large", "small", "brief"]  # of a request; a brief one is a small one that will be cut short
 
 SHORT_SOLVE_SECONDS = 0.1  # a solve that has run this long is unlikely to end soon, so nobody waits for it
+AGAIN_SECONDS = 0.05  # between the tries of work that has been accepted, and so must have a place in the end
 BRIEF_SECONDS = 1.0  # the same for a brief turn, which is sure to end soon unless its process hangs
 
 

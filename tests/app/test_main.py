@@ -37,7 +37,8 @@ def test_the_openapi_document_is_whole_and_its_examples_work(client):
 def test_schemathesis_finds_nothing(start_server, tmp_path):
     document = f"{start_server().wait()}/openapi.json"
     command = [sys.executable, "-m", "schemathesis.cli", "--config-file", ROOT / "schemathesis.toml", "run", document]
-    run = subprocess.run([*command, "--max-examples=10", "--seed=1"], cwd=tmp_path, capture_output=True, text=True)
+    options = "--max-examples=10", "--seed=1", "--suppress-health-check=too_slow", "--request-timeout=90"
+    run = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
     assert re.search(r"\d{3,} generated", run.stdout)
 

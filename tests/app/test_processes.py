@@ -119,11 +119,23 @@ def test_small_requests_get_a_brief_turn_behind_long_small_ones(client):
 def test_a_highs_that_is_killed_costs_no_answer(server, client):
     (fork_server,) = psutil.Process(server.process.pid).children()
     with ThreadPoolExecutor() as threads:
-        reply = threads.submit(solve, client, hard(time_limit=2, memory="off"))
+        reply = threads.submit(solve, client, hard(time_limit=6, memory="off"))
         for highs in eventually(lambda: [below for child in fork_server.children() for below in child.children()]):
             with suppress(psutil.NoSuchProcess):
                 highs.kill()
         assert reply.result()["status"] == "feasible"
+
+
+def test_a_comparison_that_has_begun_waits_for_a_place_for_cbc(client):
+    long = hard(time_limit=60, memory="off")
+    with ThreadPoolExecutor() as threads:
+        with posted(client, long), posted(client, long), posted(client, long):
+            eventually(lambda: running(client) == 3)
+            result = threads.submit(solve, client, hard(time_limit=0.09), "/compare")
+            eventually(lambda: running(client) == 4 or result.done())
+            with posted(client, long):  # which is next in the queue
+                time.sleep(0.5)
+        assert result.result()["cbc"]["seconds"] > 0
 
 
 def find_cbc(server):

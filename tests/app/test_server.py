@@ -12,7 +12,19 @@ from app.settings import Settings
 from app.store.database import Database
 from app.store.namespaces import find_namespace
 from tests.app.memory.test_scribe import store_checkpoint
-from tests.serving import TINY, alive, descendants, easy, eventually, hard, has_a_solution, job_when, metric, solve, submit
+from tests.serving import (
+    TINY,
+    alive,
+    descendants,
+    easy,
+    eventually,
+    hard,
+    has_a_solution,
+    job_when,
+    metric,
+    solve,
+    submit,
+)
 
 
 def connect(server, **options):
