@@ -13,6 +13,7 @@ import psutil
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
+from benchmarks.load.watch import memory_of
 from benchmarks.running import checked_value, request_body
 from benchmarks.scoring import table
 from benchmarks.server import running_server
@@ -55,14 +56,8 @@ FAMILIES: list[Callable[[Generator, int], Problem]] = [cover, mixed, choices]
 
 
 def _memory() -> float:
-    """Of all the server's processes, in MiB, with shared pages counted once."""
-    total = 0
-    for process in psutil.Process().children(recursive=True):
-        try:
-            total += process.memory_full_info().pss
-        except psutil.NoSuchProcess:
-            continue
-    return total / 2**20
+    """Of all the server's processes."""
+    return memory_of(psutil.Process().children(recursive=True))
 
 
 def measure(client: httpx.Client, problem: Problem, limit: float) -> list[object]:

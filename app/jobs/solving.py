@@ -21,7 +21,7 @@ from app.store.namespaces import find_namespace
 from app.submission import Submission
 from app.tasks import Outcome
 
-LIGHT_BYTES, LIGHT_SECONDS = 2**22, 600
+LIGHT_BYTES, LIGHT_SECONDS = 2**22, 600  # the largest request and the longest limit after which a process is kept
 BANK_SECONDS = 10  # how long a job waits for its bank before it goes on without
 
 

@@ -12,8 +12,8 @@ from app.errors import Busy
 Size = Literal["large", "small", "brief"]  # of a request; a brief one is a small one that will be cut short
 
 SHORT_SOLVE_SECONDS = 0.1  # a solve that has run this long is unlikely to end soon, so nobody waits for it
-AGAIN_SECONDS = 0.05  # between the tries of work that has been accepted, and so must have a place in the end
 BRIEF_SECONDS = 1.0  # the same for a brief turn, which is sure to end soon unless its process hangs
+AGAIN_SECONDS = 0.05  # between the tries of work that has been accepted, and so must have a place in the end
 
 
 class Places:
@@ -51,10 +51,10 @@ class Places:
             self._taken[place] = time.monotonic()
             return place
 
+        turnover = BRIEF_SECONDS if size == "brief" else SHORT_SOLVE_SECONDS
+
         def hope() -> float:
-            return max(map(self._taken.__getitem__, places)) + (
-                BRIEF_SECONDS if size == "brief" else SHORT_SOLVE_SECONDS
-            )
+            return max(self._taken[place] for place in places) + turnover
 
         give_up = time.monotonic() + patience() if hope() > time.monotonic() else 0
         given: asyncio.Future[int] = asyncio.get_running_loop().create_future()

@@ -58,7 +58,7 @@ class Solvers:
 
     @asynccontextmanager
     async def aside(self, niceness: int = NICENESS, reuse: bool = False) -> AsyncIterator[Process]:
-        """A process for background work, which gets the CPU time that solves leave.
+        """A process for background work, at a lower priority than the solves.
 
         It is killed at the end of the block. With `reuse`, one whose block ended well is kept, warm, for the next.
         """

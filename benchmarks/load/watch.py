@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +15,7 @@ SAMPLE_SECONDS = 0.1
 
 
 class Footprint(NamedTuple):
-    memory: int  # MiB, with shared pages counted once
+    memory: int  # MiB
     processes: int
     threads: int
     descriptors: int
@@ -26,13 +26,23 @@ def family(pid: int) -> list[psutil.Process]:
     return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
 
 
-def footprint(pid: int, temporary: Path) -> Footprint:
-    each = []
-    for process in family(pid):
+def _total(processes: list[psutil.Process], measure: Callable[[psutil.Process], int]) -> int:
+    total = 0
+    for process in processes:
         with suppress(psutil.NoSuchProcess):
-            each.append((process.memory_full_info().pss, 1, process.num_threads(), process.num_fds()))
-    memory, *counts = map(sum, zip(*each, strict=True))
-    return Footprint(memory // 2**20, counts[0], counts[1], counts[2], len(os.listdir(temporary)))
+            total += measure(process)
+    return total
+
+
+def memory_of(processes: list[psutil.Process]) -> float:
+    """In MiB, with shared pages counted once."""
+    return _total(processes, lambda process: process.memory_full_info().pss) / 2**20
+
+
+def footprint(pid: int, temporary: Path) -> Footprint:
+    processes = family(pid)
+    threads, descriptors = _total(processes, psutil.Process.num_threads), _total(processes, psutil.Process.num_fds)
+    return Footprint(int(memory_of(processes)), len(processes), threads, descriptors, len(os.listdir(temporary)))
 
 
 @contextmanager
