@@ -8,12 +8,14 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from model.fragment import Fragment
+from model.signature import MARK_BYTES
 from solver.problem import Singles
 
 Core = Literal["graph", "paper"]
 
 SLOTS = 64
 WINDOW = 5
+MARKS_A_SLOT = 8
 
 
 class Action(StrEnum):
@@ -42,6 +44,7 @@ class Bank:
     pointer: int = 0
     window: tuple[Fragment, ...] = ()  # the last few fragments, stored or not, oldest first
     actions: Mapping[Action, int] = field(default_factory=lambda: dict.fromkeys(Action, 0))
+    marks: bytes = b""  # of the last problems that had no use for a slot, stored or not, oldest first
 
     @cached_property
     def steps(self) -> int:
@@ -79,18 +82,24 @@ class Bank:
         return self._with({number: slot._replace(used=self.steps, hits=slot.hits + 1)}, number)
 
     def after(self, action: Action, fragment: Fragment) -> "Bank":
-        """End a step with one of the five actions. A stored fragment takes over the hits of the slot just used."""
+        """End a step with one of the five actions.
+
+        A stored fragment takes over the hits of the slot just used. Without one, a like problem's mark counts as a hit.
+        """
         changes: dict[int, Slot | None] = {}
         target = self.ring[TARGETS.get(action, -1)]
         if action is Action.DELETE:
             changes[target] = None
         elif action is not Action.NO_OP:
-            hits = 0
+            hits = int(fragment.signature.is_among(self.marks))
             if slot := self.just_used:
                 hits, changes[self.pointer] = slot.hits, slot._replace(hits=0)
             changes[target] = Slot(fragment, self.steps, self.steps, hits)
         bank = self._with(changes, target)
-        return replace(bank, pointer=bank.ring[-1], actions={**self.actions, action: self.actions[action] + 1})
+        mark = fragment.signature.mark if self.core == "graph" and not self.just_used else b""
+        marks = (self.marks + mark)[-MARK_BYTES * MARKS_A_SLOT * len(self.slots) :]
+        actions = {**self.actions, action: self.actions[action] + 1}
+        return replace(bank, pointer=bank.ring[-1], actions=actions, marks=marks)
 
     def _with(self, changes: Mapping[int, Slot | None], pointer: int) -> "Bank":
         return replace(self, slots=tuple(changes.get(i, slot) for i, slot in enumerate(self.slots)), pointer=pointer)
@@ -102,17 +111,20 @@ class Bank:
         return replace(self, slots=slots, window=tuple(fresh[f.id] for f in self.window))
 
     def to_bytes(self) -> bytes:
-        """The layout alone, in which fragments appear by id."""
+        """The layout alone, in which fragments appear by id: a line of JSON, and then the marks."""
         slots = [slot and (slot.fragment.id, *slot[1:]) for slot in self.slots]
-        return json.dumps([self.core, slots, self.pointer, [f.id for f in self.window], self.actions]).encode()
+        line = json.dumps([self.core, slots, self.pointer, [f.id for f in self.window], self.actions])
+        return b"%b\n%b" % (line.encode(), self.marks)
 
     @classmethod
     def from_bytes(cls, data: bytes, fragments: Mapping[str, Fragment]) -> "Bank":
-        core, slots, pointer, window, actions = json.loads(data)
+        line, _, marks = data.partition(b"\n")
+        core, slots, pointer, window, actions = json.loads(line)
         return cls(
             core,
             tuple(slot and Slot(fragments[slot[0]], *slot[1:]) for slot in slots),
             pointer,
             tuple(fragments[id_] for id_ in window),
             {Action(name): count for name, count in actions.items()},
+            marks,
         )

@@ -24,6 +24,10 @@ BESIDE = torch.tensor([action in (Action.STORE_INC, Action.STORE_DEC) for action
 # What is seen at each step of the sequence, after the key. The paper core's controller sees only the first three.
 FILLED, IN_WINDOW, POINTER, HITS, PROVEN, IDLE, MATCH, CLOSENESS = range(8)
 PAPER_FACTS, GRAPH_FACTS = POINTER + 1, CLOSENESS + 1
+# From HITS on, for a fragment that only a mark recognises: as the heir of a slot that has had its first hit.
+RECOGNISED = np.log1p(1), 1, 0, 1, closeness(np.array(0.95))
+# A slot with hits ages so many times slower, since marks find new models however few slots turn over.
+PATIENCE = 3
 
 
 def observe(bank: Bank, fragment: Fragment) -> tuple[Bank, Singles]:
@@ -54,8 +58,11 @@ def observe(bank: Bank, fragment: Fragment) -> tuple[Bank, Singles]:
             bank = bank.touched(closest)
         uses = np.array([(slot.hits, bank.steps - slot.used) if slot else (0, 0) for slot in bank.slots])
         facts[:size, HITS], facts[:size, PROVEN] = np.log1p(np.minimum(uses[:, 0], 8)), uses[:, 0] > 0
-        facts[:size, IDLE] = np.log1p(np.minimum(uses[:, 1] / size, 16))
+        marked = np.array([bool(slot and slot.hits and slot.fragment.signature.leaves_mark) for slot in bank.slots])
+        facts[:size, IDLE] = np.log1p(np.minimum(uses[:, 1] / np.where(marked, PATIENCE * size, size), 16))
         facts[-2, HITS:] = facts[closest, HITS:] * hit  # the new fragment is its heir
+        if not hit and fragment.signature.is_among(bank.marks):
+            facts[-2, HITS:] = RECOGNISED
         facts[-1, POINTER] = 1  # which is always on the last slot of the ring
     state[:size] = state[bank.ring]
     return bank, state

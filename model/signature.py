@@ -1,6 +1,7 @@
 """How a problem is recognised: exactly by its digests, and roughly by its sketch."""
 
 from dataclasses import dataclass
+from functools import reduce
 from importlib.metadata import version
 from typing import Any
 
@@ -16,6 +17,11 @@ VERSION = version("ltmn")
 BUCKET_BITS = 7  # the sketches of unrelated problems then have cosines of 0 +- 0.09
 RELATED = 0.6  # the cosine, of costs or of columns, above which two problems are taken to be related
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+MARK_BYTES = 16  # 64 bits for the costs, and as many for the columns
+MARK_PLANES = reduce(np.kron, [np.array([[1, 1], [1, -1]], np.float32)] * BUCKET_BITS)[:, :64]  # orthogonal ones
+MARK_SLIPS = 12  # of 64 bits, for a cosine of about 0.83; unrelated problems differ in 32 +- 4
+MARKED_VARIABLES = 100  # with fewer, some of hundreds of marks would be alike by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +44,21 @@ class Signature:
         identities = tags.astype(np.uint64) if len(tags) else np.arange(problem.n, dtype=np.uint64) + (problem.n << 32)
         column_sums = np.ones(problem.m) @ problem.A
         return cls(*digests(problem), problem.n, tags, _sketch(identities, problem.costs, column_sums))
+
+    @property
+    def leaves_mark(self) -> bool:
+        return self.n >= MARKED_VARIABLES
+
+    @property
+    def mark(self) -> bytes:
+        """Just enough to know a closely related problem again: on which side of some planes the sketch lies."""
+        return np.packbits(self.sketch @ MARK_PLANES > 0).tobytes() if self.leaves_mark else b""
+
+    def is_among(self, marks: bytes) -> bool:
+        if not (own := self.mark):
+            return False
+        slips = np.bitwise_count(np.frombuffer(marks, np.uint64).reshape(-1, 2) ^ np.frombuffer(own, np.uint64))
+        return bool(((slips <= MARK_SLIPS) & self.sketch.any(axis=1)).any())  # a sketch of zeros is like none
 
 
 def digests(problem: Problem) -> tuple[str, str]:

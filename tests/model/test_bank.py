@@ -5,6 +5,7 @@ import pytest
 
 from model import families
 from model.bank import Action, Bank
+from model.families.series import moved
 from model.fragment import Fragment
 
 
@@ -63,6 +64,23 @@ def test_a_stored_fragment_takes_over_the_hits_of_the_slot_that_it_used(fragment
     bank = filled("graph", fragments).touched(0).after(Action.STORE_INC, fragments[4])
     assert [slot.hits for slot in bank.slots] == [0, 1, 0, 0]
     assert [slot.hits for slot in bank.after(Action.STORE_INC, fragments[5]).slots] == [0, 1, 0, 0]
+
+
+def test_marks_know_the_last_problems_again_though_their_costs_have_moved(fragment_of):
+    rng, bank = np.random.default_rng(0), Bank(slots=(None,) * 4)
+    problems = [families.knapsack(rng, 100, 2) for _ in range(50)]
+    for problem in problems:
+        bank = bank.after(Action.NO_OP, fragment_of(problem))
+    bank = Bank.from_bytes(bank.to_bytes(), {})
+    later = [fragment_of(moved(problem, rng)) for problem in problems]
+    assert [bank.after(Action.STORE, f).slots[bank.ring[-1]].hits for f in later] == [0] * 18 + [1] * 32
+
+
+def test_problems_without_costs_are_not_marked_alike_for_that(fragment_of):
+    rng = np.random.default_rng(0)
+    first, second = (fragment_of(replace(families.knapsack(rng, 100, 2), c=np.zeros(100))).signature for _ in range(2))
+    assert first.is_among(first.mark)
+    assert not second.is_among(first.mark)
 
 
 def test_the_window_holds_the_last_five(fragments):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -32,6 +34,20 @@ def hits(fragments, choose, bank):
 def test_the_shipped_controller_keeps_more_of_a_flood_than_always_storing(flood):
     learnt = hits(flood, shipped("graph").controller.choose, Bank())
     assert learnt > 1.15 * hits(flood, lambda state: Action.STORE_INC, Bank())
+
+
+def test_a_model_that_comes_back_after_it_has_left_the_bank_is_kept_the_second_time(flood, fragment_of):
+    controller, rng = shipped("graph").controller, np.random.default_rng(1)
+    model = family(rng)
+    bank = controller.session(Bank(), flood[:200])[-1].after(Action.NO_OP, fragment_of(moved(model, rng)))
+    bank = controller.session(bank, flood[200:400])[-1]
+    assert not shortlist(bank, fragment_of(model).signature)[0]
+    marked, unmarked = (
+        controller.session(each, [fragment_of(moved(model, rng)), *flood[400:550]])[-1]
+        for each in (bank, replace(bank, marks=b""))
+    )
+    assert shortlist(marked, fragment_of(model).signature)[0]
+    assert not shortlist(unmarked, fragment_of(model).signature)[0]
 
 
 def test_the_shipped_controller_admits_a_new_model_to_a_full_bank(flood, fragment_of):
