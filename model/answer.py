@@ -31,7 +31,7 @@ class Answer:
         if recalled is None:
             return cls(pool, lessons=tactics)
         read, repeat, lessons = recalled.slots_read, bool(recalled.repeats), recalled.lessons(pool.problem.m)
-        lessons = lessons if lessons.paid else replace(tactics, prices=lessons.prices)
+        lessons = lessons if lessons.paid else replace(lessons, paid=tactics.paid, work=tactics.work)
         return cls(pool, slots_read=read, repeat=repeat, lessons=lessons, signature=recalled.signature)
 
     def fragment(self) -> Fragment:
@@ -45,4 +45,5 @@ class Answer:
             NOTHING if prices is None else np.clip(prices, -1e30, 1e30).astype(np.float32),
             {name: float(share) for name, share in self.lessons.paid.items()},
             float(self.lessons.work),
+            self.lessons.shape,
         )

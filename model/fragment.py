@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from model.packing import pack, unpack
 from model.signature import Signature
 from solver.problem import Bits, Singles
+from solver.search.structure import Shape
 
 KEPT_SOLUTIONS = 6
 OVERHEAD_BYTES = 3_000  # its sketch, and Python's objects
@@ -28,6 +29,7 @@ class Fragment:
     prices: Singles  # empty if the solve learnt none
     paid: Mapping[str, float]
     work: float = 0.0
+    shape: Shape | None = None
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @staticmethod
@@ -55,4 +57,6 @@ class Fragment:
     def from_bytes(cls, data: bytes) -> "Fragment":
         arrays, fields = unpack(data)
         parts: dict[str, Any] = fields | arrays
+        if shape := parts.get("shape"):
+            parts["shape"] = Shape(*shape)
         return cls(Signature(**{name: parts.pop(name) for name in Signature.__dataclass_fields__}), **parts)

@@ -79,9 +79,9 @@ class Recalled:
             return Lessons()
         closest = self.read[0]
         added = rows - len(closest.prices)
-        return Lessons(
-            np.r_[closest.prices, np.zeros(added)] if 0 <= added < rows else None, closest.paid, closest.work
-        )
+        prices = np.r_[closest.prices, np.zeros(added)] if 0 <= added < rows else None
+        shape = closest.shape if closest.signature.constraints == self.signature.constraints else None
+        return Lessons(prices, closest.paid, closest.work, shape=shape)
 
     def hints(self, reduced: Reduced, lessons: Lessons) -> Hints:
         """All that the search is told. The closest fragment's best leads the starts, whether it holds or not."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from solver.problem import Bits, Floats
+from solver.search.structure import Shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class Lessons:
     paid: Mapping[str, float] = field(default_factory=dict)  # each searcher's share of the credit
     work: float = 0.0  # in which that was so
     rivals: Sequence[Bits] = ()  # good points, far from the best and from each other
+    shape: Shape | None = None  # of the presolved rows
 
 
 @dataclass(frozen=True, eq=False)

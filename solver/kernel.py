@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import UserProvidedCacheLocator
 from platformdirs import user_cache_path
 
@@ -15,6 +16,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 ROOT = Path(__file__).parent.parent
 OWN_IMPORT = re.compile(r"^from ((?:app|model|solver)[\w.]*) import", re.MULTILINE)
+
+# In a kernel `int` keeps a number's width and its lack of a sign, and a callee is compiled anew for each.
+signed = cast(Callable[[Any], int], np.int64)
 
 
 def _compiled(function: F, **options: object) -> F:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from typing import cast
 
@@ -26,6 +27,7 @@ from solver.search.dives import dives
 from solver.search.neighbourhoods import WITH_HIGHS, WITH_TREE, neighbourhoods
 from solver.search.relaxation import Relaxation
 from solver.search.runs import SETUP, Runs, scout
+from solver.search.structure import Shape, shape_of
 from solver.search.variety import variety
 from solver.search.walks import KINDS, POLISHER, is_general, kinds_for
 from solver.searcher import Searcher, Steps
@@ -46,17 +48,18 @@ def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: S
     proofs = provers(board, stop)
     if problem.n <= FEW_VARIABLES:
         _give_head_start(proofs.get("table", proofs["tree"]), commons)
+    shape = None
     if problem.n and problem.m and not board.pool.settled:
-        arms = list(_arms(commons, proofs, propose, hints.lessons))
+        shape = shape_of(problem, hints.lessons.shape)
+        arms = list(_arms(commons, proofs, propose, hints.lessons, shape))
     else:
         arms = [Arm(name, prover, lambda arm: 1.0) for name, prover in proofs.items()]
     schedule = Schedule(arms, board.pool, stop)
     schedule.run(1 if stop.counted else threads)
     belief = commons.relaxed if commons.relaxed and commons.belief is commons.remembered else commons.belief
     rivals = [x for _, x in commons.rivals if not np.array_equal(x, commons.elite[0][1])]
-    return Lessons(
-        belief.guide.prices, credit(schedule.wins, schedule.settled_by, hints.lessons.paid), stop.work, rivals
-    )
+    paid = credit(schedule.wins, schedule.settled_by, hints.lessons.paid)
+    return Lessons(belief.guide.prices, paid, stop.work, rivals, shape)
 
 
 def _give_head_start(prover: Searcher, commons: Commons) -> None:
@@ -67,11 +70,11 @@ def _give_head_start(prover: Searcher, commons: Commons) -> None:
 
 
 def _arms(
-    commons: Commons, proofs: dict[str, Searcher], propose: Callable[[], Guide] | None, earlier: Lessons
+    commons: Commons, proofs: dict[str, Searcher], propose: Callable[[], Guide] | None, earlier: Lessons, shape: Shape
 ) -> Iterator[Arm]:
     board = commons.board
     rng = np.random.default_rng(board.pool.options.seed)
-    favourites, others = kinds_for(commons.problem)
+    favourites, others = kinds_for(commons.problem, shape)
     general = is_general(favourites)
 
     def runs_of(name: str, warm: bool, brief: bool = False) -> Runs:
@@ -83,18 +86,20 @@ def _arms(
     shares = Shares(commons, tree, favourites, {name: runs.results for name, runs in fresh.items()}, earlier)
     setup = SETUP * commons.pass_work
 
-    def arm(name: str, steps: Iterable[int], share: Callable[[Arm], float], setup: float = setup) -> Arm:
-        """`Shares` tells arms apart by the words of their names, and the memory stores credit under them."""
-        return Arm(name, Steps(steps), shares.by_experience(share), setup)
+    def arm(
+        name: str, steps: Iterable[int], share: Callable[[Arm], float], setup: float = setup, walk: str | None = None
+    ) -> Arm:
+        """The memory stores credit under the names."""
+        return Arm(name, Steps(steps), shares.by_experience(share, walk), setup)
 
     if propose is not None and commons.stop.affords(6 * _network_work(commons.problem)):
         yield arm("network", _ask(commons, propose), shares.network, 1)
     yield arm("relaxation", _relax(commons), shares.relaxation)
     for name, runs in fresh.items():
-        yield arm(name, runs, shares.fresh)
-        yield arm(f"warm {name}", runs_of(name, warm=True), shares.warm)
+        yield arm(name, runs, shares.fresh, walk=name)
+        yield arm(f"warm {name}", runs_of(name, warm=True), partial(shares.warm, name), walk=name)
         if commons.familiar and not general and name in favourites and KINDS[name].anneals:
-            yield arm(f"brief {name}", runs_of(name, warm=False, brief=True), shares.brief)
+            yield arm(f"brief {name}", runs_of(name, warm=False, brief=True), shares.brief, walk=name)
     if "descent" in fresh:
         yield arm("scout", scout(commons, rng.spawn(1)[0], blind=not shares.specialised), shares.scout, setup / 2)
         yield arm("dives", dives(commons, rng.spawn(1)[0]), shares.dives, 2 * setup)
@@ -102,7 +107,7 @@ def _arms(
         yield arm(
             name,
             neighbourhoods(commons, recipe, rng.spawn(1)[0]),
-            shares.neighbourhood,
+            partial(shares.neighbourhood, recipe),
             setup / 2 + min(recipe.budget, 1e8) / 30,
         )
     if board.pool.options.samples > 1:

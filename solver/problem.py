@@ -13,11 +13,19 @@ from scipy.sparse import csc_array, csr_array
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Indices = NDArray[np.int32]
+Longs = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Bits = NDArray[np.int8]
 Sense = Literal["max", "min"]
 
 MAX_MAGNITUDE = 1e15  # below 2**53, so that every integer that is accepted is exact as a float
+
+
+def overlaid(x: Bits, places: Indices, values: Bits) -> Bits:
+    """A copy of `x` with other values in some places."""
+    x = x.copy()
+    x[places] = values
+    return x
 
 
 class BadInput(ValueError):

@@ -9,6 +9,7 @@ from solver.exact.proofs import TreeProof
 from solver.guide import Lessons
 from solver.schedule import Arm
 from solver.search.commons import ROUGH, Commons
+from solver.search.neighbourhoods import Recipe, likely, with_cuts, with_highs
 from solver.search.runs import BRIEF
 from solver.search.walks import KINDS, POLISHER, is_general
 from solver.stop import WORK_A_SECOND
@@ -42,7 +43,7 @@ class Shares:
     results: Mapping[str, list[float]]  # of each kind's runs; the same place in two lists means the same work
     earlier: Lessons  # of like problems
 
-    def by_experience(self, share: Callable[[Arm], float]) -> Callable[[Arm], float]:
+    def by_experience(self, share: Callable[[Arm], float], walk: str | None) -> Callable[[Arm], float]:
         """Time goes to the arms that paid on like problems, and to the others once this solve has outlasted those.
 
         The walks that the rows call for keep their own shares: shifting time among them was seen to do harm.
@@ -52,7 +53,7 @@ class Shares:
 
         def weighted(arm: Arm) -> float:
             commons = self.commons
-            needed = arm.name.split()[-1] in self._leaders or (arm.name == "scout" and not commons.familiar)
+            needed = walk in self._leaders or (share == self.scout and not commons.familiar)
             if needed or not (commons.elite and (commons.informed or commons.remembered)):
                 return share(arm)
             doubt = 1 - fading(commons.stop.work, 1.5 * self.earlier.work + 1)
@@ -101,8 +102,7 @@ class Shares:
         fit = fading(self.commons.pass_work, BRIEF / 80) / len(self.favourites)
         return (0.4 + self._paid(arm) + 2 * fading(arm.spent, 3 * BRIEF)) * fit * self.commons.informed
 
-    def warm(self, arm: Arm) -> float:
-        name = arm.name.removeprefix("warm ")
+    def warm(self, name: str, arm: Arm) -> float:
         if self.commons.familiar and name in self._leaders and (self.commons.informed or self.commons.remembered):
             rush = self._rush * fading(arm.spent - arm.spent_at_win, 1e7 + 30 * self.commons.pass_work)
             return 0.3 + 4 * self._paid(arm) + self._streak(arm) + 30 * rush * (name == self._resumer)
@@ -119,21 +119,21 @@ class Shares:
             return LEAST * self.commons.informed
         return 0.1 + 0.5 * self._streak(arm) if self.commons.elite else 4.0
 
-    def neighbourhood(self, arm: Arm) -> float:
-        commons, around_guide, with_highs = self.commons, arm.name.endswith("likely"), arm.name.startswith("highs")
+    def neighbourhood(self, recipe: Recipe, arm: Arm) -> float:
+        commons, around_guide, by_highs = self.commons, recipe.choose is likely, recipe.solve is with_highs
         if not (commons.informed and (commons.elite or around_guide)):
             return 0.0
         if self.specialised:
-            return self._stagnation**2 * 0.3 * self._long if with_highs else 0.03 + 0.5 * self._streak(arm)
+            return self._stagnation**2 * 0.3 * self._long if by_highs else 0.03 + 0.5 * self._streak(arm)
         if around_guide and commons.elite and 3 * commons.belief.support > commons.problem.n:
             return 0.0  # it would be the whole problem
-        if with_highs:
+        if by_highs:
             share = 0.7 * self._long
         elif around_guide:
             wide = fading(15 * commons.problem.m, commons.problem.n, 1)  # the LP is then cheap, and says the most
             share = 0.2 + 2 * wide * self._opening(arm, 2e7 + 500 * commons.pass_work)
         else:
-            share = 0.25 + 0.5 * self._long * arm.name.startswith("cuts")
+            share = 0.25 + 0.5 * self._long * (recipe.solve is with_cuts)
         return share * (1 if commons.elite else 3) + WINNING * self._streak(arm)
 
     def variety(self, arm: Arm) -> float:

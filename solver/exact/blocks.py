@@ -13,9 +13,8 @@ from solver.check import is_feasible
 from solver.exact.space import CALL, SLICE
 from solver.exact.tree import Tree
 from solver.pool import Exact, exact_cost
-from solver.presolve.integers import Longs
 from solver.presolve.reduced import Board
-from solver.problem import Bits, Indices, Problem
+from solver.problem import Bits, Indices, Longs, Problem
 
 BUNDLE = 20  # variables; a tree for fewer takes longer to build than to search
 

@@ -10,8 +10,8 @@ import numpy as np
 from solver.exact.domain import Domain, bound_and_fix, fix, propagate, undo
 from solver.exact.lp import Lp, inherit, is_dense, slots_of, solve
 from solver.exact.simplex import CUT_OFF, PAUSED, stiffness
-from solver.kernel import hot, inner
-from solver.presolve.integers import FREE, NO_BOUND, Records, signed
+from solver.kernel import hot, inner, signed
+from solver.presolve.integers import FREE, NO_BOUND, Records
 from solver.problem import Bits, Floats
 
 INTEGRAL = 1e-7  # a value of the LP this near to 0 or 1 is not branched on

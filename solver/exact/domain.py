@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solver.kernel import hot
-from solver.presolve.integers import CAPACITY, FREE, Matrix, Positions, Records, signed
+from solver.kernel import hot, signed
+from solver.presolve.integers import CAPACITY, FREE, Matrix, Positions, Records
 from solver.problem import Bits, Floats
 
 TALLY = np.dtype(

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solver.kernel import hot
-from solver.presolve.integers import NO_BOUND, Longs, integer_costs, integer_rows
+from solver.presolve.integers import NO_BOUND, integer_costs, integer_rows
 from solver.presolve.reduced import Board
+from solver.problem import Longs
 
 MOST_CELLS = 2**30  # of the table, a bit each
 WIDEST = 2**22  # a line of it takes a few milliseconds

@@ -22,8 +22,8 @@ from solver.exact.simplex import (
     pass_breakpoints,
     perturbation,
 )
-from solver.kernel import fast, hot, inner
-from solver.presolve.integers import FREE, Records, signed
+from solver.kernel import fast, hot, inner, signed
+from solver.presolve.integers import FREE, Records
 from solver.problem import Floats, Indices
 
 WIDEST = 1600  # block; a pivot on a full one takes about a millisecond

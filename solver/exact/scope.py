@@ -13,7 +13,7 @@ from solver.pool import Exact
 from solver.presolve import presolve
 from solver.presolve.groundwork import Groundwork
 from solver.presolve.reduced import Board
-from solver.problem import Bits, Indices, Problem
+from solver.problem import Bits, Indices, Problem, overlaid
 from solver.stop import Stop
 
 NO_POINT = Problem.build([], (1, 0), lower=1)
@@ -40,7 +40,7 @@ class Scope:
         return cutoff if cutoff == math.inf else Fraction(cutoff) - self.offset
 
     def offer(self, y: Bits) -> None:
-        self.board.offer(self._restore(y), "exact")
+        self.board.offer(overlaid(self.fixed, self.kept, y), "exact")
 
     def raise_bound(self, bound: Exact) -> None:
         """Record the proof that no point here is cheaper than both the cutoff and `bound`."""
@@ -63,10 +63,5 @@ class Scope:
         reduced = None if values is None else presolve(problem, Options(), stop, Groundwork.of(problem, stop, values))
         if reduced is None or reduced.infeasible:
             return replace(self, problem=NO_POINT, kept=self.kept[:0])
-        fixed, offset = self._restore(reduced.fixed), self.offset + reduced.offset
+        fixed, offset = overlaid(self.fixed, self.kept, reduced.fixed), self.offset + reduced.offset
         return replace(self, problem=reduced.problem, kept=self.kept[reduced.kept], fixed=fixed, offset=offset)
-
-    def _restore(self, y: Bits) -> Bits:
-        x = self.fixed.copy()
-        x[self.kept] = y
-        return x

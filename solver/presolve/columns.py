@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solver.check import add_exactly
-from solver.kernel import hot
-from solver.presolve.integers import FREE, NO_BOUND, Longs, Matrix, Records, columns_of, signed
+from solver.kernel import hot, signed
+from solver.presolve.integers import FREE, NO_BOUND, Matrix, Records, columns_of
 from solver.presolve.overlaps import EFFORT, LEAST_EFFORT
-from solver.problem import Floats
+from solver.problem import Floats, Longs
 
 # `helps` and `harms` have a bit, by index modulo 64, for each row that setting the variable eases or strains.
 EFFECT = np.dtype([("cost", "f8"), ("helps", "i8"), ("harms", "i8"), ("movable", "?")], align=True)

@@ -5,9 +5,8 @@ Rows of integers and of short decimals accept no others. The rest are marked `lo
 """
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +14,11 @@ from numpy.typing import NDArray
 from solver.check import ROUNDING
 from solver.kernel import hot, kernel
 from solver.pool import Exact
-from solver.problem import Floats, Indices, Problem
+from solver.problem import Floats, Indices, Longs, Problem
 
-Longs = NDArray[np.int64]
 Records = NDArray[Any]
 Positions = NDArray[np.uint32]  # unsigned, so that indexing by them needs no test for negatives
 
-signed = cast(Callable[[Any], int], np.int64)  # in a kernel, `int` would leave an unsigned number so
 
 CAPACITY = 2**61  # the magnitudes in a row, or of the costs, add up to less
 NO_BOUND = 2**62

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from solver.kernel import hot
-from solver.presolve.integers import NO_BOUND, Longs, Matrix, Records, columns_of, empty, signed
+from solver.kernel import hot, signed
+from solver.presolve.integers import NO_BOUND, Matrix, Records, columns_of, empty
+from solver.problem import Longs
 
 EFFORT = 4  # steps of a search among pairs, for each non-zero
 LEAST_EFFORT = 100_000

@@ -10,7 +10,7 @@ import numpy as np
 from solver.check import ROUNDING
 from solver.pool import Exact, Pool, Source, cost_rounding
 from solver.presolve.integers import Grid, integer_costs
-from solver.problem import Bits, Floats, Indices, Problem
+from solver.problem import Bits, Floats, Indices, Problem, overlaid
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +31,7 @@ class Reduced:
     infeasible: bool = False  # proved so; `problem` is then empty
 
     def restore(self, y: Bits) -> Bits:
-        x = self.fixed.copy()
-        x[self.kept] = y
-        return x
+        return overlaid(self.fixed, self.kept, y)
 
     def project(self, x: Bits) -> Bits:
         """The nearest point here, which need not be feasible even if `x` is."""

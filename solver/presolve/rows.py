@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from solver.kernel import hot
-from solver.presolve.integers import FREE, NO_BOUND, Longs, Matrix, Records, common_divisor, empty, measure, signed
+from solver.kernel import hot, signed
+from solver.presolve.integers import FREE, NO_BOUND, Matrix, Records, common_divisor, empty, measure
+from solver.problem import Longs
 
 INFEASIBLE = -1
 LARGE = 1_000  # a smaller coefficient does no harm

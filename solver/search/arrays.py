@@ -1,19 +1,15 @@
 """The bundles and the random numbers that the kernels share."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
-from solver.kernel import hot, kernel
+from solver.kernel import hot, kernel, signed
 from solver.problem import Bits, Floats, Indices, Problem
 
 Seed = NDArray[np.uint64]
-
-# Numba compiles a callee anew for each width of integer, and its `int` does not widen.
-widen = cast(Callable[[Any], int], np.int64)
 
 # Exponential draws, read in a stride from a random place: an annealer needs one for every move that it tries.
 NOISE = np.random.default_rng(0).permutation(-np.log((np.arange(8192) + 0.5) / 8192))
@@ -111,7 +107,7 @@ def below(seed: Seed, limit: int) -> int:
     state ^= state >> np.uint64(7)
     state ^= state << np.uint64(17)
     seed[0] = state
-    return widen(((state >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
+    return signed(((state >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
 
 
 @hot

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solver.guide import Guide
-from solver.kernel import hot, inner, kernel
-from solver.problem import Bits, Floats, Problem
+from solver.kernel import hot, inner, kernel, signed
+from solver.problem import Bits, Floats, Longs, Problem
 from solver.search.arrays import (
     NOISE,
     NOISE_MASK,
@@ -29,12 +29,10 @@ from solver.search.arrays import (
     record,
     seed_from,
     sparse,
-    widen,
 )
 from solver.search.scores import is_broken
 from solver.search.structure import clique_rows
 
-Integers = NDArray[np.int64]
 Places = NDArray[np.uint32]
 
 MOST_PAIRS = 2e7  # of rivals, which are listed
@@ -48,19 +46,19 @@ FLIPS, FREED, BROKEN, WORK, NEXT = range(5)  # the places in `State.counts`
 class Model(NamedTuple):
     start: Places  # of each variable's rivals
     rivals: Places
-    worth: Integers
+    worth: Longs
     soft: Linear
 
 
 class State(NamedTuple):
     x: Bits
-    gain: Integers  # of setting each variable: its worth less that of its rivals at 1
+    gain: Longs  # of setting each variable: its worth less that of its rivals at 1
     activity: Floats  # of each soft row
     weight: Floats
     cost: Floats  # one element
     flips: Places  # of the chain under way
     freed: Places  # the variables that it might set next
-    counts: Integers
+    counts: Longs
 
 
 class Rules(NamedTuple):
@@ -127,7 +125,7 @@ class Chains:
 def _list_rivals(members: Sparse, cliques: Sparse) -> tuple[Places, Places]:
     n, most = len(cliques.start) - 1, 1
     for i in range(len(members.start) - 1):
-        most += widen(members.start[i + 1] - members.start[i]) ** 2
+        most += signed(members.start[i + 1] - members.start[i]) ** 2
     start, rivals, seen = np.zeros(n + 1, np.uint32), np.empty(most, np.uint32), np.full(n, -1, np.int32)
     count = 0
     for j in range(n):
@@ -160,7 +158,7 @@ def _exchange(model: Model, state: State, j: int, least: int) -> None:
         rival = flips[count] = model.rivals[k]  # overwritten unless it is at 1, which spares a branch
         gain[rival] -= loss
         count += x[rival]
-    work = 10 + 2 * widen(model.start[j + 1] - model.start[j])
+    work = 10 + 2 * signed(model.start[j + 1] - model.start[j])
     for place in range(first, count):
         ejected = flips[place]
         x[ejected], worth = 0, model.worth[ejected]
@@ -169,7 +167,7 @@ def _exchange(model: Model, state: State, j: int, least: int) -> None:
             other = freed[found] = model.rivals[k]
             gain[other] += worth
             found += (gain[other] > least) & (found < len(x))
-        work += 10 + 2 * widen(model.start[ejected + 1] - model.start[ejected])
+        work += 10 + 2 * signed(model.start[ejected + 1] - model.start[ejected])
     state.counts[FLIPS], state.counts[FREED] = count, found
     state.counts[WORK] += work
 
@@ -180,7 +178,7 @@ def _shift_soft_rows(model: Model, state: State, direction: int) -> float:
     soft, rise = model.soft, 0.0
     for j in state.flips[: state.counts[FLIPS] if len(state.activity) else 0]:
         for k in range(soft.columns.start[j], soft.columns.start[j + 1]):
-            i = widen(soft.columns.indices[k])
+            i = signed(soft.columns.indices[k])
             old = state.activity[i]
             new = state.activity[i] = old + direction * (2 * state.x[j] - 1) * soft.columns.value[k]
             before = max(old - soft.upper[i], soft.lower[i] - old, 0.0)
@@ -195,9 +193,9 @@ def _shift_soft_rows(model: Model, state: State, direction: int) -> float:
 def _commit(model: Model, state: State, best: Record) -> None:
     for j in state.flips[: state.counts[FLIPS]]:
         if state.x[j]:
-            _add_to_rivals(model, state, widen(j), BARRED)
+            _add_to_rivals(model, state, signed(j), BARRED)
         state.cost[0] += (2 * state.x[j] - 1) * model.soft.cost[j]
-        note_flip(best, widen(j))
+        note_flip(best, signed(j))
     state.counts[FLIPS] = state.counts[FREED] = 0
     if state.counts[BROKEN] == 0 and state.cost[0] < best.cost[0]:
         keep(best, state.x, state.cost[0])
@@ -207,7 +205,7 @@ def _commit(model: Model, state: State, best: Record) -> None:
 def _undo(model: Model, state: State) -> None:
     for j in state.flips[: state.counts[FLIPS]]:
         state.gain[j] += BARRED if state.x[j] else -BARRED
-        _add_to_rivals(model, state, widen(j), model.worth[j] + BARRED if state.x[j] else -model.worth[j])
+        _add_to_rivals(model, state, signed(j), model.worth[j] + BARRED if state.x[j] else -model.worth[j])
         state.x[j] ^= 1
     state.counts[FLIPS] = state.counts[FREED] = 0
 
@@ -229,7 +227,7 @@ def _try_chain(model: Model, state: State, rules: Rules, j: int, seed: Seed) -> 
     gained, limit = 0, -rules.heat * NOISE[below(seed, len(NOISE))]
     for _ in range(rules.depth):
         gained += state.gain[j]
-        _exchange(model, state, j, -widen(rules.hope))
+        _exchange(model, state, j, -signed(rules.hope))
         if gained > limit or state.counts[BROKEN]:
             if gained - _shift_soft_rows(model, state, 1) > limit:
                 return True
@@ -238,7 +236,7 @@ def _try_chain(model: Model, state: State, rules: Rules, j: int, seed: Seed) -> 
         for other in state.freed[: state.counts[FREED]]:
             blurred = state.gain[other] + rules.blur * NOISE[(noise + other) & NOISE_MASK]
             if blurred > most:
-                most, j = blurred, widen(other)
+                most, j = blurred, signed(other)
         state.counts[WORK] += 2 * state.counts[FREED]
         if j < 0 or gained + most < limit - rules.hope:
             break

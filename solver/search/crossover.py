@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from solver.kernel import hot, kernel
+from solver.kernel import hot, kernel, signed
 from solver.problem import Bits, Floats, Indices, Problem
-from solver.search.arrays import Sparse, sparse, widen
+from solver.search.arrays import Sparse, sparse
 
 
 def crossover(problem: Problem, x: Bits, y: Bits) -> Bits:
@@ -19,7 +19,7 @@ def crossover(problem: Problem, x: Bits, y: Bits) -> Bits:
 def _root(parent: Indices, j: int) -> int:
     while parent[j] != j:
         parent[j] = parent[parent[j]]
-        j = widen(parent[j])
+        j = signed(parent[j])
     return j
 
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from solver.kernel import hot
+from solver.kernel import hot, signed
 from solver.problem import Bits, Floats, Indices, Problem
-from solver.search.arrays import Sparse, cost_grain, loose_bounds, sparse, widen
+from solver.search.arrays import Sparse, cost_grain, loose_bounds, sparse
 from solver.search.commons import Commons
 from solver.search.trail import (
     END,
@@ -183,7 +183,7 @@ def _learn(limits: Limits, trail: Trail, order: Order, conflict: int) -> None:
     """Resolve back to the first unique implication point, store the clause, jump back and apply it."""
     size, open_causes, implied, place = 1, 0, NONE, trail.counts[SIZE]
     while implied == NONE or open_causes:
-        reason = conflict if implied == NONE else widen(trail.reason[implied >> 1])
+        reason = conflict if implied == NONE else signed(trail.reason[implied >> 1])
         for literal in order.causes[: causes(limits, trail, reason, implied, order.causes)]:
             j = literal >> 1
             if not order.seen[j] and trail.level[j] > 0:
@@ -199,19 +199,19 @@ def _learn(limits: Limits, trail: Trail, order: Order, conflict: int) -> None:
         place -= 1
         while place > 0 and not order.seen[trail.literals[place] >> 1]:
             place -= 1
-        implied = widen(trail.literals[place])
+        implied = signed(trail.literals[place])
         order.seen[implied >> 1] = 0
         open_causes = max(open_causes - 1, 0)
     order.learnt[0] = implied
     order.heat[-1] /= DECAY
-    clause, level, levels = widen(trail.counts[END]), 0, 0
+    clause, level, levels = signed(trail.counts[END]), 0, 0
     for k in range(1, size):
         j = order.learnt[k] >> 1
         order.seen[j] = 0
-        _rank(order, widen(j), order.heat[j] + 1e-300)
+        _rank(order, signed(j), order.heat[j] + 1e-300)
         levels |= 1 << (trail.level[j] % 61)
         if trail.level[j] > level:
-            level = widen(trail.level[j])
+            level = signed(trail.level[j])
             order.learnt[1], order.learnt[k] = order.learnt[k], order.learnt[1]
     _backjump(limits, trail, order, level)
     if size > 1:

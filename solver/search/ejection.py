@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solver.guide import Guide
-from solver.kernel import hot
+from solver.kernel import hot, signed
 from solver.problem import Bits, Floats, Indices, Problem
 from solver.search.arrays import (
     NOISE,
@@ -27,7 +27,6 @@ from solver.search.arrays import (
     record,
     seed_from,
     sparse,
-    widen,
 )
 from solver.search.scores import is_broken
 from solver.search.soft import ending_of
@@ -336,7 +335,7 @@ def _anneal(model: Model, state: State, journal: Journal, rules: Rules, work: in
     """Go on sweeping the variables until the work is done, and return the number of visits to them."""
     visits = 0
     while state.counts[WORK] <= work:
-        j = widen(state.counts[NEXT])
+        j = signed(state.counts[NEXT])
         visits += 1
         state.counts[WORK] += 4
         state.counts[NEXT] = j + 1 if j + 1 < len(state.x) else 0

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from solver.kernel import kernel
-from solver.problem import Bits, Floats, Indices, Mask, Problem
+from solver.problem import Bits, Floats, Indices, Mask, Problem, overlaid
 from solver.search.arrays import Sparse, sparse
 
 
@@ -21,9 +21,7 @@ class Part:
     possible: bool  # false if some row is broken whatever the free variables are
 
     def whole(self, y: Bits) -> Bits:
-        x = self.held.copy()
-        x[self.variables] = y
-        return x
+        return overlaid(self.held, self.variables, y)
 
 
 def restrict(problem: Problem, held: Bits, free: Mask) -> Part:

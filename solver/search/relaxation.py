@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from solver.guide import Guide
-from solver.kernel import fast, kernel
+from solver.kernel import fast, kernel, signed
 from solver.problem import Floats, Indices, Problem, Singles
-from solver.search.arrays import Sparse, sparse, widen
+from solver.search.arrays import Sparse, sparse
 
 DENSE = 0.2  # share of non-zeros from which dense products are the faster
 BATCH = 20  # iterations between looks at the residual and at the resting variables
@@ -233,7 +233,7 @@ def _iterate(
         for i in range(len(y.now)):
             y.product[i] = batch.resting[i]
         for place in range(awake):
-            j = widen(batch.awake[place])
+            j = signed(batch.awake[place])
             stepped = min(max(x.now[j] - tau * (batch.cost[j] + _dot(columns, j, y.now)), ZERO), x.upper[j])
             reflected = stepped + stepped - x.now[j]
             moved_x += (stepped - x.now[j]) * (stepped - x.now[j])

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solver.kernel import hot
+from solver.kernel import hot, signed
 from solver.problem import Bits, Floats, Problem
-from solver.search.arrays import Linear, Members, members, set_member, widen
+from solver.search.arrays import Linear, Members, members, set_member
 
 COST, WORK = range(2)  # the places in `Scored.sums`
 
@@ -87,7 +87,7 @@ def flip(model: Linear, point: Scored, j: int) -> None:
         old = point.activity[i] + point.margin[i]
         new = old + sign * columns.value[entry]
         point.activity[i] += sign * columns.value[entry]
-        set_member(point.broken, widen(i), is_broken(model, widen(i), point.activity[i]))
+        set_member(point.broken, signed(i), is_broken(model, signed(i), point.activity[i]))
         lower, upper, reach = model.lower[i], model.upper[i], model.largest[i]
         work += 4
         if max(old, new) + reach <= upper and min(old, new) - reach >= lower:

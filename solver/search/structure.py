@@ -1,6 +1,6 @@
 """Kinds of row, recognised from the numbers alone."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,23 +11,26 @@ from solver.search.arrays import Sparse, sparse
 DENSE = 0.15  # the share of non-zeros from which rows are treated as full
 NEARLY_ALL = 0.95
 LAX = 0.2  # the most of its range that a row cuts off, if it forbids only the near copies of one point
+MUCH_THE_SAME = 0.03  # the share of the non-zeros by which presolve under other costs may leave more or fewer
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(NamedTuple):
+    nonzeros: int
     density: float
     pairs: float  # of variables that share an at-most-one row
     dense: bool  # and with more than one value, so that it is no set system
     one_signed: bool
-    weighted: bool  # the costs take more than a few values
     cliques_only: bool  # nearly all rows say "at most one" or "exactly one"
     choices: bool  # some say "exactly one"
     covers_only: bool  # nearly all rows need a sum of positive terms to reach a bound, or the mirror image of that
     assignment: bool  # nearly every variable is in exactly one "exactly one" row, and in a few rows of other kinds
 
 
-def shape_of(problem: Problem) -> Shape:
+def shape_of(problem: Problem, earlier: Shape | None = None) -> Shape:
+    """`earlier` is of the same constraints, presolved under other costs."""
     A = problem.A
+    if earlier and abs(earlier.nonzeros - A.nnz) <= MUCH_THE_SAME * A.nnz:
+        return earlier
     least, most = (float(A.data.min()), float(A.data.max())) if A.nnz else (0.0, 0.0)
     density = A.nnz / max(problem.n * problem.m, 1)
     clique, needed = clique_rows(problem)
@@ -37,16 +40,17 @@ def shape_of(problem: Problem) -> Shape:
     lengths = np.where(lax & (10 * lax.sum() <= problem.m), 0, lengths)  # a few such rows give a problem no shape
     entries = lengths.sum()
     chosen = np.bincount(A[needed].indices, minlength=problem.n) if needed.any() else np.zeros(problem.n)
+    assigned = (chosen == 1).mean() >= NEARLY_ALL
     return Shape(
+        int(A.nnz),
         density,
         pairs=float(np.square(lengths[clique], dtype=np.float64).sum()),
         dense=density > DENSE and least != most,
         one_signed=least * most >= 0,
-        weighted=len(np.unique(problem.c[:1000])) > 3,
-        cliques_only=lengths[clique].sum() >= NEARLY_ALL * entries,
+        cliques_only=bool(lengths[clique].sum() >= NEARLY_ALL * entries),
         choices=bool(needed.any()),
-        covers_only=lengths[covering].sum() >= NEARLY_ALL * entries,
-        assignment=(chosen == 1).mean() >= NEARLY_ALL and entries < 6 * problem.n and np.array_equal(clique, needed),
+        covers_only=bool(lengths[covering].sum() >= NEARLY_ALL * entries),
+        assignment=bool(assigned and entries < 6 * problem.n and np.array_equal(clique, needed)),
     )
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solver.kernel import hot, kernel
+from solver.kernel import hot, kernel, signed
 from solver.problem import Bits, Floats, Indices
-from solver.search.arrays import Sparse, widen
+from solver.search.arrays import Sparse
 
 SIZE, HEAD, LEVEL, END, WORK = range(5)  # the places in `Trail.counts`
 LENGTH, GLUE, NEXT, FIRST = 0, 1, 2, 4  # offsets in a clause; NEXT and NEXT + 1 chain its two watches
@@ -95,7 +95,7 @@ def enforce(limits: Limits, trail: Trail, i: int) -> None:
         literal = limits.terms.indices[k]
         trail.counts[WORK] += 2
         if not (trail.true[literal] | trail.true[literal ^ 1]):
-            assign(trail, widen(literal ^ 1), i)
+            assign(trail, signed(literal ^ 1), i)
 
 
 @hot
@@ -109,11 +109,11 @@ def watch(trail: Trail, clause: int, side: int) -> None:
 def _visit_clauses(trail: Trail, literal: int) -> int:
     """Move or fire each watch on a literal that has become true, and return a conflict or NONE."""
     clauses, conflict = trail.clauses, NONE
-    clause, trail.watch[literal] = widen(trail.watch[literal]), 0
+    clause, trail.watch[literal] = signed(trail.watch[literal]), 0
     while clause:
         first = clause + FIRST
-        side = widen(clauses[first] != literal)
-        following, other = widen(clauses[clause + NEXT + side]), clauses[first + 1 - side]
+        side = signed(clauses[first] != literal)
+        following, other = signed(clauses[clause + NEXT + side]), clauses[first + 1 - side]
         trail.counts[WORK] += 12
         if conflict == NONE and not trail.true[other ^ 1]:
             k, end = first + 2, first + clauses[clause + LENGTH]
@@ -125,7 +125,7 @@ def _visit_clauses(trail: Trail, literal: int) -> int:
             elif trail.true[other]:
                 conflict = -clause
             else:
-                assign(trail, widen(other ^ 1), -clause)
+                assign(trail, signed(other ^ 1), -clause)
         watch(trail, clause, side)
         clause = following
     return conflict
@@ -136,11 +136,11 @@ def propagate(limits: Limits, trail: Trail, until: int) -> int:
     """Draw all consequences, or some if the work reaches `until`, and return the reason that fails or NONE."""
     uses, conflict = limits.uses, NONE
     while conflict == NONE and trail.counts[HEAD] < trail.counts[SIZE] and trail.counts[WORK] < until:
-        literal = widen(trail.literals[trail.counts[HEAD]])
+        literal = signed(trail.literals[trail.counts[HEAD]])
         trail.counts[HEAD] += 1
         trail.counts[WORK] += 20 + 5 * (uses.start[literal + 1] - uses.start[literal])
         for k in range(uses.start[literal], uses.start[literal + 1]):
-            i = widen(uses.indices[k])
+            i = signed(uses.indices[k])
             trail.slack[i] -= uses.value[k]
             if trail.slack[i] < 0:
                 conflict = i if conflict == NONE else conflict

@@ -15,7 +15,7 @@ from solver.search.cores import lowest, rare_core
 from solver.search.dense import Anneal, AnnealSettings, SwapTabu, TabuSettings
 from solver.search.ejection import Ejection, EjectionSettings
 from solver.search.soft import Soft, SoftSettings
-from solver.search.structure import shape_of
+from solver.search.structure import Shape, shape_of
 from solver.search.weighting import Weighting, WeightingSettings
 
 FEW_ROWS = 64  # up to here, judging every swap of a core pays
@@ -148,9 +148,9 @@ def is_general(favourites: Sequence[str]) -> bool:
     return len(favourites) > 2
 
 
-def kinds_for(problem: Problem) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def kinds_for(problem: Problem, shape: Shape | None = None) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The kinds of walk that the rows call for, and the others that are worth a little time."""
-    shape = shape_of(problem)
+    shape = shape or shape_of(problem)
     if shape.dense:
         dense = ("swap", "anneal") if problem.m <= FEW_ROWS else ("anneal",)
         if shape.density > 0.5 and problem.n > 50:
@@ -158,7 +158,8 @@ def kinds_for(problem: Problem) -> tuple[tuple[str, ...], tuple[str, ...]]:
         return (*dense, *GENERAL), ()
     favourites: tuple[str, ...] = GENERAL
     if shape.cliques_only and not shape.choices:
-        favourites = ("stiff",) if shape.weighted else ("weighting", "stiff")
+        weighted = len(np.unique(problem.c[:1000])) > 3
+        favourites = ("stiff",) if weighted else ("weighting", "stiff")
     elif shape.covers_only:
         favourites = ("weighting", "supple")
     elif shape.assignment:

@@ -9,12 +9,15 @@ from scipy.optimize import milp
 
 from model import families
 from model.bank import Action, Bank
+from model.families.series import moved
+from model.fragment import Fragment
 from model.pipeline import answer
 from model.recall import recall
 from solver import portfolio
 from solver.options import Options
 from solver.problem import Problem
 from solver.search.prices import fitting
+from solver.search.structure import Shape
 from solver.stop import Stop
 from tests.oracles import holds
 
@@ -42,12 +45,13 @@ def optimum(problem):
 
 
 def spoiled(fragment, rng):
-    """With solutions, names, prices and searchers that mean nothing, and a bound that would be false elsewhere."""
+    """With solutions, names, prices, searchers and a shape that mean nothing, and a bound false elsewhere."""
     packed = rng.permuted(fragment.packed, axis=1) if rng.random() < 0.5 else fragment.packed
     prices = rng.normal(size=len(fragment.prices) - rng.integers(2)) * 10.0 ** rng.integers(-30, 30)
     signature = replace(fragment.signature, tags=rng.permutation(fragment.signature.tags))
     paid = {str(rng.choice(["scout", "warm chains", "no such arm"])): 1.0}
     changes = {"packed": packed, "prices": prices.astype(np.float32), "paid": paid, "work": rng.choice([0, 1e8])}
+    changes["shape"] = fragment.shape and Shape(*fragment.shape[:3], *(rng.random(6) < 0.5).tolist())
     return replace(fragment, signature=signature, bound=1e12, **changes)
 
 
@@ -111,3 +115,16 @@ def test_prices_are_used_only_if_they_bound_the_costs_better_than_none():
     problem = Problem.build([-3, -2], [[1, 1]], upper=1)
     assert fitting(problem, np.array([2.0])).tolist() == [2]
     assert fitting(problem, np.array([2000.0])) is None
+
+
+def test_the_shape_of_the_rows_is_read_again_only_if_they_or_what_presolve_leaves_of_them_change():
+    rng = np.random.default_rng(0)
+    problem = families.auction(rng, 600, 120)
+    fragment = solve(problem, None, None, 10**5).fragment()
+    assert fragment.shape.cliques_only
+    told = fragment.shape._replace(density=0.123)
+    bank = Bank().seen(Fragment.from_bytes(replace(fragment, shape=told).to_bytes()))
+    fewer = replace(problem, c=np.where(np.arange(problem.n) % 4, problem.c, -1.0))
+    later = moved(problem, rng), problem.with_rows(np.arange(problem.m) > 0), fewer
+    shapes = [solve(each, None, bank, 10**5).fragment().shape for each in later]
+    assert [shape == told for shape in shapes] == [True, False, False]

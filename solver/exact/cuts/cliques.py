@@ -9,9 +9,9 @@ import numpy as np
 
 from solver.exact.cuts.found import Found, add_term, begin_cut, end_cut
 from solver.exact.domain import Domain, fix, propagate, undo
-from solver.kernel import hot, inner
-from solver.presolve.integers import FREE, Longs, signed
-from solver.problem import Bits, Floats
+from solver.kernel import hot, inner, signed
+from solver.presolve.integers import FREE
+from solver.problem import Bits, Floats, Longs
 
 MOST_WORDS = 2**21
 MOST_ADDED = 40  # literals of value 0 in one clique

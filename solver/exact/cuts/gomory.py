@@ -10,9 +10,9 @@ import numpy as np
 from solver.exact.cuts.found import Found, add_term, begin_cut, end_cut
 from solver.exact.domain import Domain
 from solver.exact.revised import Bases, Basis, Scratch, basis_in, express
-from solver.kernel import hot, inner
-from solver.presolve.integers import Longs, common_divisor, signed
-from solver.problem import Floats
+from solver.kernel import hot, inner, signed
+from solver.presolve.integers import common_divisor
+from solver.problem import Floats, Longs
 
 MODULUS = 720_720 * 2**10  # so that any fraction with a denominator up to 16 is exact
 UNIT = 720_720 * 2**3  # the cut's right side, before it is scaled down

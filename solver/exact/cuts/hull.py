@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solver.kernel import inner
-from solver.presolve.integers import Records, signed
+from solver.kernel import inner, signed
+from solver.presolve.integers import Records
 from solver.problem import Floats
 
 MOST_ITEMS = 32

@@ -12,9 +12,9 @@ import numpy as np
 from solver.exact.cuts.found import Found, add_term, begin_cut, end_cut
 from solver.exact.cuts.hull import ITEM, MOST_ITEMS, Hull, is_outside, new_hull
 from solver.exact.domain import Domain
-from solver.kernel import hot, inner
-from solver.presolve.integers import FREE, NO_BOUND, Longs, Records, signed
-from solver.problem import Floats
+from solver.kernel import hot, inner, signed
+from solver.presolve.integers import FREE, NO_BOUND, Records
+from solver.problem import Floats, Longs
 
 WHOLE = 1e-6  # a value this near to 0 or 1 is taken for it
 LARGEST_TOTAL = 2000
