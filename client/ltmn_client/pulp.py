@@ -1,13 +1,15 @@
 """A solver for PuLP: `prob.solve(LTMN())`."""
 
 import copy
+from itertools import repeat
 from typing import Any, Self
 
+import numpy as np
 import pulp
 
 from ltmn_client.client import shared_client
 from ltmn_client.errors import LtmnError, UnsupportedModel
-from ltmn_client.model import Model, Row, Variable
+from ltmn_client.model import Floats, Model, Row, Variable
 from ltmn_client.solving import Outcome, solve
 
 PULP_4 = hasattr(pulp, "LpSolveStatus")  # a solve then returns statistics, and the problem has no status
@@ -49,13 +51,15 @@ class LTMN(pulp.LpSolver):  # type: ignore[misc]
         try:
             if not self.mip:
                 raise UnsupportedModel("ltmn does not solve the relaxation that mip=False asks for")
-            outcome = solve(_model(lp, variables, constraints, warm), self.timeLimit, gap, self.msg, options)
+            model = _model(lp, variables, constraints, warm)
+            outcome = solve(model, self.timeLimit, gap, self.msg, options)
         except LtmnError as error:
             raise pulp.PulpSolverError(str(error)) from error
-        for j, variable in enumerate(variables):
-            variable.varValue = None if outcome.x is None else outcome.x.item(j)
-        for constraint in constraints:
-            constraint.slack = None if outcome.x is None else 0 - constraint.value()
+        x = outcome.x
+        for variable, value in zip(variables, repeat(None) if x is None else x.tolist(), strict=False):
+            variable.varValue = value
+        for constraint, slack in zip(constraints, repeat(None) if x is None else _slacks(model, x), strict=False):
+            constraint.slack = slack
         if PULP_4:
             return self.buildStats(lp, _reason(outcome), outcome.x is not None, start=started, best_bound=outcome.bound)
         lp.assignStatus(*_statuses(outcome))
@@ -84,6 +88,13 @@ def _model(lp: Any, variables: list[Any], constraints: list[Any], warm: bool) ->
         lp.objective.constant,
         warm,
     )
+
+
+def _slacks(model: Model, x: Floats) -> list[float]:
+    """Each right-hand side less its left."""
+    sides = np.where(model.row_lower > -np.inf, model.row_lower, model.row_upper)
+    slacks: list[float] = (sides - np.bincount(model.rows, model.values * x[model.cols], len(sides))).tolist()
+    return slacks
 
 
 def _statuses(outcome: Outcome) -> tuple[int, int]:
