@@ -1,6 +1,6 @@
-"""Mixed small, large and bad requests on 1, 8 and 64 connections, and then thousands of namespaces.
+"""Mixed small, large and bad requests on 1, 8 and 64 connections in rounds, and thousands of namespaces.
 
-python -m benchmarks.load [--seconds 200]
+python -m benchmarks.load [--seconds 50] [--rounds 4]
 """
 
 import argparse
@@ -8,6 +8,7 @@ import gc
 import tempfile
 import time
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -26,9 +27,9 @@ from benchmarks.running import checked_value
 from benchmarks.scoring import table
 from benchmarks.server import Server
 
-NAMESPACES = 9_000
+NAMESPACES = 9_000  # in all the rounds
 KINDS_HEADER = "Connections", "Requests", "Sent", "429", "5xx", "Wrong", "No answer", "Late", "Median, ms", "99%, ms"
-AFTER_HEADER = "After", "Least busy at a 429", "MiB", "Processes", "Threads", "Descriptors", "Temporary files"
+AFTER_HEADER = "After", "MiB", "Processes", "Threads", "Descriptors", "Temporary files"
 
 
 @cache
@@ -54,7 +55,7 @@ def _verdict(exchange: Exchange) -> str:
     return "Late" if request.kind != "compare" and is_late(exchange.seconds, request.limit) else "right"
 
 
-def _rows(connections: int, done: list[Exchange]) -> Iterator[list[object]]:
+def _rows(connections: str, done: list[Exchange]) -> Iterator[list[object]]:
     for kind in SHARES:
         if these := [exchange for exchange in done if exchange.request.kind == kind]:
             verdicts = list(map(_verdict, these))
@@ -78,30 +79,31 @@ def _in_own_namespaces(known: list[Request]) -> Iterator[Request]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--seconds", type=float, default=200, help="for each number of connections")
+    parser.add_argument("--seconds", type=float, default=50, help="for each number of connections in a round")
+    parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--connections", type=int, nargs="+", default=[1, 8, 64])
     arguments = parser.parse_args()
-    known, kinds, after = list(requests()), list[list[object]](), list[list[object]]()
+    known, done = list(requests()), defaultdict[str, list[Exchange]](list)
+    strangers = _in_own_namespaces(known)
     gc.disable()  # a collection among all the replies would make the client late
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as temporary:
         server = Server(Path(folder), TMPDIR=temporary)
-
-        def load(name: str, turns: Iterator[Request], connections: int) -> None:
-            with cpu_samples() as samples:
-                done = uvloop.run(exchanges(url, turns, connections))
-            kinds.extend(_rows(connections, done))
-            time.sleep(max(0, done[-1].ended + 2 * RETIRE_SECONDS + 1 - time.monotonic()))
-            after.append([name, _least_busy(done, samples), *footprint(server.process.pid, Path(temporary))])
-
         try:
             url = server.wait()
-            after.append(["The start", "", *footprint(server.process.pid, Path(temporary))])
-            for connections in arguments.connections:
-                load(f"{connections} connections", mixed(known, arguments.seconds), connections)
-            load(f"{NAMESPACES:,} namespaces", _in_own_namespaces(known), 8)
+            after: list[list[object]] = [["The start", *footprint(server.process.pid, Path(temporary))]]
+            with cpu_samples() as samples:
+                for number in range(arguments.rounds):
+                    for count in arguments.connections:
+                        done[str(count)] += uvloop.run(exchanges(url, mixed(known, arguments.seconds, number), count))
+                    turns = islice(strangers, NAMESPACES // arguments.rounds)
+                    done["8, new namespaces"] += uvloop.run(exchanges(url, turns, 8))
+                    time.sleep(2 * RETIRE_SECONDS + 1)
+                    after.append([f"Round {number + 1}", *footprint(server.process.pid, Path(temporary))])
         finally:
             server.stop()
-    print(table(KINDS_HEADER, kinds), table(AFTER_HEADER, after), sep="\n\n")
+    print(table(KINDS_HEADER, (row for connections, these in done.items() for row in _rows(connections, these))))
+    least = {connections: _least_busy(these, samples) for connections, these in done.items()}
+    print("", table(["Connections", "Least busy at a 429"], least.items()), "", table(AFTER_HEADER, after), sep="\n")
 
 
 if __name__ == "__main__":

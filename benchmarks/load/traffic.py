@@ -91,8 +91,8 @@ async def exchanges(url: str, turns: Iterator[Request], connections: int) -> lis
     return done
 
 
-def mixed(known: list[Request], seconds: float) -> Iterator[Request]:
-    rng, until = random.Random(0), time.monotonic() + seconds
+def mixed(known: list[Request], seconds: float, seed: int) -> Iterator[Request]:
+    rng, until = random.Random(seed), time.monotonic() + seconds
     by_kind = [[request for request in known if request.kind == kind] for kind in SHARES]
     while time.monotonic() < until:
         yield rng.choice(rng.choices(by_kind, list(SHARES.values()))[0])
