@@ -10,7 +10,7 @@ from app.errors import Busy, Unavailable
 from app.parsing import SolveOptions, skim
 from app.processes.places import SHORT_SOLVE_SECONDS, Size
 from app.processes.process import Process
-from app.replies import amended
+from app.replying import amended
 from app.submission import Submission
 from app.tasks import Outcome
 from solver.options import Options
@@ -18,7 +18,7 @@ from solver.pool import Status
 
 # A reply may leave 5% + 20 ms late. This much of that is the solver's to wind up in; the rest is for sending.
 WIND_UP_SHARE, WIND_UP_SECONDS = 0.04, 0.012
-WAIT_SHARES: dict[Size, float] = {"large": 0.5, "small": 0.25, "brief": 0.6}  # of the time limit, for a place
+WAIT_SHARES: dict[Size, float] = {"large": 0.5, "small": 0.25, "brief": 0.7}  # of the time limit, for a place
 LONGEST_WAITS: dict[Size, float] = {"large": 30, "small": SHORT_SOLVE_SECONDS, "brief": Busy.RETRY_SECONDS}
 SKIMMED_BYTES = 2**21  # finding the time limit in more than this would hold up the event loop
 
@@ -51,15 +51,15 @@ class Turn:
     time_limit: float
     enough: tuple[Status, ...] = get_args(Status)  # the statuses that will do if it uses all of that time
 
-    def briefly(self, options: Options) -> "Turn":
+    def briefly(self, options: Options, whole: bool) -> "Turn":
         """For a small request that found long ones in every place. Most need no more.
 
         One that does gets what was found, unless it has time to come again, or its answer is to repeat.
         """
-        cut = time.monotonic() - self.started + SHORT_SOLVE_SECONDS
+        cut = brief_end(self.started)
         if cut >= self.time_limit:
             return self
-        if options.model == "paper":  # which would refuse the problem as too long for the time
+        if whole:
             raise Busy.of_cpus()
         repeats = options.work_limit or options.method == "sample"
         urgent = options.time_limit <= Busy.RETRY_SECONDS and not repeats
@@ -86,16 +86,29 @@ class Turn:
         return Outcome(latest.status, amended(latest.reply, seconds=time.monotonic() - self.started), cut_short=True)
 
 
-def wait_for_a_place(submission: Submission, size: Size) -> float:
+def brief_end(started: float) -> float:
+    """The seconds from a request's arrival to the end of a brief turn that begins now."""
+    return time.monotonic() - started + SHORT_SOLVE_SECONDS
+
+
+def needs_all_its_time(submission: Submission, model: str) -> bool:
+    """CBC is to have the same time, and the paper model refuses a problem that is too long for the time."""
+    return submission.kind == "compare" or model == "paper"
+
+
+def wait_for_a_place(submission: Submission, size: Size, started: float) -> float:
+    """How much longer a request may wait. One that can make no use of a brief turn waits as a large one does."""
     if submission.kind == "file":
-        options = SolveOptions.checked({"time_limit": submission.query.get("time_limit")})
+        options = SolveOptions.checked({name: submission.query.get(name) for name in ("time_limit", "model")})
     elif len(submission.data) <= SKIMMED_BYTES:
         options = skim(submission.data)
     else:
         return 0
-    if size == "brief" and options.model == "paper":
-        return 0
-    return min(WAIT_SHARES[size] * options.time_limit, LONGEST_WAITS[size])
+    if needs_all_its_time(submission, options.model):
+        if size == "brief":
+            return 0
+        size = "large"
+    return started + min(WAIT_SHARES[size] * options.time_limit, LONGEST_WAITS[size]) - time.monotonic()
 
 
 def wait_for_the_database(remaining: float) -> float:

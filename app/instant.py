@@ -7,7 +7,7 @@ import msgspec
 from app.memory.recollection import core_of
 from app.parsing import RequestLimits, SolveRequest
 from app.parsing.fields import Memory
-from app.replies import reply_to
+from app.replying import reply_to
 from app.submission import Submission
 from model import pipeline
 from model.answer import Answer

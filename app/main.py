@@ -1,26 +1,23 @@
-"""The application: its parts wired together, and its OpenAPI document."""
+"""The application: its parts wired together."""
 
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
-from pydantic import TypeAdapter
-from pydantic.json_schema import models_json_schema
 
 from app.access import Access
 from app.bodies import Bodies
 from app.gateway import Gateway
 from app.jobs.jobs import Jobs
-from app.replies import Error
 from app.routes import checkpoints, health, memory, page, retrain, solve
 from app.routes import jobs as job_routes
-from app.routes.common import BODY_MODELS
+from app.routes.openapi import complete
 from app.service import Service
 from solver.problem import BadInput
 
@@ -52,7 +49,7 @@ def create_app(service: Service, jobs: Jobs) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
     page.add_to(app)
-    _complete(app.openapi())
+    complete(app.openapi())
     return app
 
 
@@ -68,21 +65,3 @@ async def _with_all_methods(request: Request, _: Exception) -> JSONResponse:
     route = getattr(request.scope.get("route"), "path", None)
     allowed = ", ".join(request.app.openapi()["paths"].get(route, ["get"])).upper()
     return JSONResponse({"detail": f"this route takes {allowed}"}, 405, {"Allow": allowed})
-
-
-def _or_null(field: dict[str, Any]) -> dict[str, Any]:
-    """An optional field of a body may be null, and then takes its default."""
-    about = {key: field.pop(key) for key in ("title", "description", "default") if key in field}
-    return about | (field if "anyOf" in field else {"anyOf": [field, {"type": "null"}]})
-
-
-def _complete(document: dict[str, Any]) -> None:
-    """Add what FastAPI cannot see: the bodies that are read as bytes, and the key that the gateway checks."""
-    models = [(model, "validation") for model in BODY_MODELS]
-    _, schemas = models_json_schema(models, ref_template="#/components/schemas/{model}")  # type: ignore[arg-type]
-    for schema in schemas["$defs"].values():
-        for name in schema["properties"].keys() - schema.get("required", ()):
-            schema["properties"][name] = _or_null(schema["properties"][name])
-    document["components"]["schemas"] |= schemas["$defs"] | {"Error": TypeAdapter(Error).json_schema()}
-    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    document["security"] = [{"key": []}, {}]

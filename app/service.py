@@ -6,23 +6,36 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from typing import NamedTuple
 
 from app import metrics, tasks
-from app.deadlines import Lag, Turn, wait_for_a_place, wait_for_the_database
+from app.deadlines import Lag, Turn, brief_end, needs_all_its_time, wait_for_a_place, wait_for_the_database
 from app.errors import Busy
 from app.instant import Instant, answer_at_once, fragment_of
 from app.memory.backlog import Lesson
 from app.memory.memory import Memory, Visit
-from app.memory.recollection import core_of
+from app.memory.recollection import Recollection, core_of
 from app.memory.scribe import BankId
+from app.parsing import SolveRequest
 from app.processes.forks import ForkServer
 from app.processes.places import AGAIN_SECONDS, Size
 from app.processes.solvers import Solvers
-from app.replies import MemoryUse, amended
+from app.replies import MemoryUse
+from app.replying import amended
 from app.settings import Settings
 from app.store.database import Database
 from app.submission import Submission
-from app.tasks import Outcome
+from app.tasks import Heading, Outcome
+from solver.options import Options
+
+
+class Ready(NamedTuple):
+    """All that a solve needs but a place."""
+
+    request: SolveRequest | None  # None if its solver process has read it
+    options: Options
+    recalled: Recollection
+    bank_id: BankId | None  # the bank that is to remember it
 
 
 class Service:
@@ -47,37 +60,44 @@ class Service:
 
     async def solve(self, visit: Visit, submission: Submission, started: float) -> bytes:
         """The reply. A small problem that can be proved at once is; any other goes to a solver process."""
-        small = submission.small and submission.kind != "file"  # a small file may inflate to a large one
-        if small and (instant := answer_at_once(submission.parse(self.settings.limits), started)):
+        light = submission.small and submission.kind != "file"  # a small file may inflate to a large one
+        request = submission.parse(self.settings.limits) if light else None
+        if request and (instant := answer_at_once(request, started)):
             return amended(await self.accept(visit, submission, instant), seconds=time.monotonic() - started)
+        ready = await self._prepare(visit, Heading.of(request), started, math.inf, request) if request else None
         try:
-            return await self.search(visit, submission, started, submission.size)
+            return await self.search(visit, submission, started, submission.size, ready=ready)
         except Busy:
-            if not submission.small or submission.kind == "compare":  # both sides are to have the same time
+            if not submission.small or (ready and needs_all_its_time(submission, ready.options.model)):
                 raise
-        return await self.search(visit, submission, started, "brief")
+        return await self.search(visit, submission, started, "brief", ready=ready)
 
     async def search(
-        self, visit: Visit, submission: Submission, started: float, size: Size, most_seconds: float = math.inf
+        self,
+        visit: Visit,
+        submission: Submission,
+        started: float,
+        size: Size,
+        most_seconds: float = math.inf,
+        ready: Ready | None = None,
     ) -> bytes:
-        """Take a place, have its process read the request, give it the memory, and wait until the deadline."""
-        async with self.solvers.lease(size, partial(wait_for_a_place, submission, size)) as process:
-            heading = await process.call(tasks.read, submission, self.settings.limits, visit.tenant)
-            options, memory, places = heading.options, heading.memory, self.solvers.places
-            whole = len(places) == 1 or submission.kind == "compare" or options.model == "paper"
-            lag = 0 if whole else self._lag.out_of(options.time_limit)
+        """Take a place, have its process read the request, give it the memory, and wait until the deadline.
+
+        A small request comes `ready`, so that under load its place does not stand idle while the event loop is busy.
+        """
+        async with self.solvers.lease(size, partial(wait_for_a_place, submission, size, started)) as process:
+            if ready is None:
+                heading = await process.call(tasks.read, submission, self.settings.limits, visit.tenant)
+                most = brief_end(started) if size == "brief" else most_seconds
+                ready = await self._prepare(visit, heading, started, most)
+            request, options, recalled, bank_id = ready
+            places, whole = self.solvers.places, needs_all_its_time(submission, options.model)
+            lag = 0 if whole or len(places) == 1 else self._lag.out_of(options.time_limit)
             turn = Turn(started, min(options.time_limit - lag, most_seconds))
-            turn = turn.briefly(options) if size == "brief" else turn
+            turn = turn.briefly(options, whole) if size == "brief" else turn
 
-            patience = wait_for_the_database(turn.remaining)
-            namespace = await self.memory.namespace(visit, heading.namespace, memory == "on", patience)
-            recalled = await self.memory.recall(
-                namespace, options, memory != "off", wait_for_the_database(turn.remaining)
-            )
             parcel = recalled.parcel(process.holds)
-            solving = process.call(tasks.solve, parcel, started, turn.time_limit, places.share)
-
-            bank_id = (namespace.id, core_of(options)) if namespace and memory == "on" else None
+            solving = process.call(tasks.solve, request, parcel, started, turn.time_limit, places.share)
             if bank_id:  # it is remembered even if the reply leaves without it
                 solving.add_done_callback(partial(self._remember, bank_id, submission, parcel.retrained_id, turn))
             outcome = await turn.outcome_of(solving, process)
@@ -87,6 +107,20 @@ class Service:
             raise Busy.of_cpus()
         metrics.SOLVES[outcome.status].inc()
         return outcome.reply
+
+    async def _prepare(
+        self, visit: Visit, heading: Heading, started: float, most_seconds: float, request: SolveRequest | None = None
+    ) -> Ready:
+        options, memory = heading.options, heading.memory
+        deadline = started + min(options.time_limit, most_seconds)
+        namespace = await self.memory.namespace(
+            visit, heading.namespace, memory == "on", wait_for_the_database(deadline - time.monotonic())
+        )
+        recalled = await self.memory.recall(
+            namespace, options, memory != "off", wait_for_the_database(deadline - time.monotonic())
+        )
+        bank_id = (namespace.id, core_of(options)) if namespace and memory == "on" else None
+        return Ready(request, options, recalled, bank_id)
 
     def _remember(
         self, bank_id: BankId, submission: Submission, keyed_by: str | None, turn: Turn, solved: asyncio.Future[Outcome]

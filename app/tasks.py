@@ -17,7 +17,8 @@ from app.memory.recollection import Parcel, Shelf
 from app.parsing import LastMatrix, RequestLimits, SolveRequest
 from app.parsing.fields import Memory
 from app.processes.session import Session
-from app.replies import Reply, reply_to, restore
+from app.replies import Reply
+from app.replying import reply_to, restore
 from app.submission import SMALL_BYTES, Submission
 from model import pipeline
 from model.answer import Answer
@@ -54,6 +55,10 @@ class Heading:
     memory: Memory
     options: Options
 
+    @classmethod
+    def of(cls, request: SolveRequest) -> "Heading":
+        return cls(request.namespace, request.memory, request.options)
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -74,19 +79,26 @@ def read(session: Session, submission: Submission, limits: RequestLimits, tenant
         DESK.matrix = LastMatrix(tenant)
     request = submission.parse(limits, DESK.matrix)
     DESK.request = request, submission.kind == "file"
-    return Heading(request.namespace, request.memory, request.options)
+    return Heading.of(request)
 
 
 def solve(
-    session: Session, parcel: Parcel, started: float, time_limit: float, threads: int, earlier: bytes | None = None
+    session: Session,
+    given: SolveRequest | None,
+    parcel: Parcel,
+    started: float,
+    time_limit: float,
+    threads: int,
+    earlier: bytes | None = None,
 ) -> Outcome:
-    """Solve the request that was just read, and meanwhile report an `Outcome` with the best so far.
+    """Solve the request that is given, or else the one just read. Meanwhile report an `Outcome` with the best so far.
 
     It goes on from `earlier`, if given: the last reply of a try that was cut short.
     """
     bank, checkpoint = DESK.shelf.unpack(parcel)
-    assert DESK.request
-    (request, named), DESK.request = DESK.request, None
+    read, DESK.request = (given, False) if given else DESK.request, None
+    assert read
+    request, named = read
     saved = msgspec.json.decode(earlier, type=Reply) if earlier else None
     if saved and saved.x:
         request = replace(request, options=replace(request.options, start=np.array(saved.x, np.int8)))

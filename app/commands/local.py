@@ -16,7 +16,8 @@ from app.commands.solution_files import read_start
 from app.commands.summary import Fields
 from app.kernels import load_kernels
 from app.parsing import CommandOptions, SolveRequest, parse_file
-from app.replies import Reply, reply_to
+from app.replies import Reply
+from app.replying import reply_to
 from app.settings import load_settings
 from model import pipeline
 from model.answer import Answer

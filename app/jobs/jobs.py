@@ -87,7 +87,9 @@ class Jobs:
                         return
                     if job != told:
                         yield (told := job)
-                await asyncio.sleep(min(least + POLL_SHARE * (time.monotonic() - began), most))
+                pause = min(least + POLL_SHARE * (time.monotonic() - began), most)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._runner.ended(job.id), pause)
                 with suppress(Unavailable):
                     job = await self.summary(tenant, job.id)
 

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 from app.errors import Refusal, Unavailable
 from app.jobs.retraining import Retraining
@@ -30,6 +31,7 @@ class Runner:
         self._run = service.database.run
         self._tries: set[asyncio.Task[Any]] = set()
         self._listening = False
+        self._endings: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()  # by job, while one is awaited
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -54,6 +56,10 @@ class Runner:
     def wake(self, kind: Kind) -> None:
         if self._listening:
             self._tickets.wake(kind)
+
+    async def ended(self, job_id: str) -> None:
+        """Return when this process ends the job, which may be never."""
+        await self._endings.setdefault(job_id, asyncio.Event()).wait()
 
     async def _take(self, ticket: str) -> None:
         task = asyncio.current_task()
@@ -115,4 +121,6 @@ class Runner:
     async def _end(self, work: Work, state: State, report: Report | None, error: str | None = None) -> None:
         if await persistently(self._run, end_job, work.job.ticket, state, report, error):
             work.ended()
+            if ending := self._endings.pop(work.job.id, None):
+                ending.set()
             log.info("job ended", extra={"fields": {"state": state, "seconds": round(work.elapsed, 3)}})

@@ -56,7 +56,8 @@ class Solving(Work):
         recollection = await service.memory.recall(namespace, heading.options, heading.memory != "off", BANK_SECONDS)
         parcel = recollection.parcel(process.holds)
         self.started = time.monotonic() - Progress(**job.progress).seconds
-        self.outcome = await process.call(tasks.solve, parcel, self.started, job.time_limit, self.threads, earlier)
+        solving = process.call(tasks.solve, None, parcel, self.started, job.time_limit, self.threads, earlier)
+        self.outcome = await solving
         if fragment := self.outcome.fragment:
             bank_id = job.namespace_id, core_of(heading.options)
             self.lesson = Lesson.of_search(bank_id, submission, fragment, parcel.retrained_id)

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Path
 from app.memory import checkpoints
 from app.memory.checkpoints import CheckpointEntry, CheckpointList, find_checkpoints
 from app.parsing import NAMESPACE_PATTERN
-from app.routes.common import Json, NamespaceFilter, TheCall, TheService, errors
+from app.routes.common import Json, NamespaceFilter, TheCall, TheService
+from app.routes.openapi import errors
 from solver.problem import BadInput
 
 router = APIRouter(tags=["retraining"], responses=errors(401, 404, 422, 503))

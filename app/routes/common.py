@@ -1,33 +1,18 @@
-"""What routes depend on, and what they tell OpenAPI."""
+"""What routes depend on."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 from fastapi import Depends, File, Header, Path, Query, Request, Response, UploadFile
-from pydantic import BaseModel
 from starlette.formparsers import MultiPartParser
 
 from app.gateway import Call
 from app.jobs.jobs import Jobs
 from app.parsing import NAMESPACE_PATTERN
-from app.replies import Error
 from app.service import Service
 from app.submission import Submission
 from solver.files.messages import quoted
 from solver.problem import BadInput
-
-CAUSES = {
-    400: "The multipart body is malformed.",
-    401: "No valid API key.",
-    404: "The tenant has nothing of that name.",
-    409: "The request conflicts with what is stored.",
-    413: "The body or the file is over the limit, as sent or once inflated.",
-    415: "The body is compressed, but not with gzip.",
-    422: "Bad input. Nothing was changed.",
-    429: "Too busy; try again after `Retry-After` seconds.",
-    503: "The database or a solver process has failed; try again.",
-}
-BODY_MODELS: list[type[BaseModel]] = []  # those that `raw_body` has referred to
 
 MultiPartParser.spool_max_size = 0  # no limit: an upload is in memory already, and is never to need the disk
 
@@ -84,18 +69,3 @@ class Json(Response):
     @classmethod
     def of(cls, content: object, status: int = 200) -> "Json":
         return cls(msgspec.json.encode(content), status)
-
-
-def errors(*codes: int) -> dict[int | str, dict[str, Any]]:
-    """They are JSON even where the route's own reply is not."""
-    return {code: {"content": _as_json(Error), "description": CAUSES[code]} for code in codes}
-
-
-def raw_body(model: type[BaseModel]) -> dict[str, Any]:
-    """The `openapi_extra` of a route that reads `Call.body` itself, as JSON whatever its `Content-Type`."""
-    BODY_MODELS.append(model)
-    return {"requestBody": {"required": True, "content": _as_json(model)}}
-
-
-def _as_json(model: type) -> dict[str, Any]:
-    return {"application/json": {"schema": {"$ref": f"#/components/schemas/{model.__name__}"}}}

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from app.routes.common import TheService, errors
+from app.routes.common import TheService
+from app.routes.openapi import errors
 
 router = APIRouter(tags=["health"])
 

@@ -9,7 +9,8 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from app.jobs.views import Job, JobPage, JobSummary
 from app.parsing import NAMESPACE_PATTERN, JobBody
-from app.routes.common import IdempotencyKey, Json, NamespaceFilter, TheCall, TheJobs, errors, raw_body
+from app.routes.common import IdempotencyKey, Json, NamespaceFilter, TheCall, TheJobs
+from app.routes.openapi import errors, raw_body
 from app.store.jobs import State
 
 router = APIRouter(tags=["jobs"], responses=errors(401, 422, 503))

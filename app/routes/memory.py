@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 
 from app.replies import Described
-from app.routes.common import NamespaceName, TheCall, TheJobs, TheService, errors
+from app.routes.common import NamespaceName, TheCall, TheJobs, TheService
+from app.routes.openapi import errors
 from app.store.banks import Snapshot
 from model.bank import Action, Core
 

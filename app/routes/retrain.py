@@ -4,7 +4,8 @@ from fastapi import APIRouter
 
 from app.jobs.retraining import RetrainBody
 from app.jobs.views import JobSummary
-from app.routes.common import IdempotencyKey, Json, TheCall, TheJobs, errors, raw_body
+from app.routes.common import IdempotencyKey, Json, TheCall, TheJobs
+from app.routes.openapi import errors, raw_body
 
 router = APIRouter(tags=["retraining"], responses=errors(401, 409, 422, 429, 503))
 

@@ -8,7 +8,8 @@ from fastapi import APIRouter, Query
 from app.batch import solve_batch
 from app.parsing import BatchBody, CompareBody, FileOptions, JsonProblem, SolveBody
 from app.replies import BatchReply, Comparison, FileReply, Reply
-from app.routes.common import Json, TheCall, TheService, Upload, errors, raw_body
+from app.routes.common import Json, TheCall, TheService, Upload
+from app.routes.openapi import errors, raw_body
 from app.submission import Submission
 
 router = APIRouter(tags=["solve"], responses=errors(401, 413, 415, 422, 429, 503))

@@ -14,7 +14,8 @@ import numpy as np
 
 from app import comparison
 from app.parsing import RequestLimits, problem_to_json
-from app.replies import Reply, reply_to
+from app.replies import Reply
+from app.replying import reply_to
 from app.submission import Submission
 from benchmarks.interfaces.inputs import ROUNDS, cell, medians, problem_of, request_of
 from benchmarks.scoring import table

@@ -2,8 +2,9 @@ import time
 
 import pytest
 
-from app.deadlines import Turn
+from app.deadlines import Turn, wait_for_a_place
 from app.errors import Busy
+from app.submission import Submission
 from app.tasks import Outcome, _cut_short
 from model.answer import Answer
 from solver.options import Options
@@ -12,9 +13,9 @@ from solver.problem import Problem
 from solver.stop import Stop
 
 
-def brief(**fields):
+def brief(whole=False, **fields):
     options = Options(**fields)
-    return Turn(time.monotonic(), options.time_limit).briefly(options)
+    return Turn(time.monotonic(), options.time_limit).briefly(options, whole)
 
 
 @pytest.mark.parametrize(
@@ -34,9 +35,23 @@ def test_a_brief_turn_that_was_cut_short_serves_only_who_cannot_come_again(field
     assert turn.accepts(Outcome(status, b""))
 
 
-def test_a_brief_turn_is_not_taken_for_too_short_a_limit_for_the_paper_model():
+def test_a_request_that_needs_all_its_time_takes_no_brief_turn():
     with pytest.raises(Busy):
-        brief(model="paper")
+        brief(whole=True)
+
+
+@pytest.mark.parametrize(
+    ("submission", "small", "briefly"),
+    [
+        (Submission(b'{"time_limit": 4}'), 0.1, 1),
+        (Submission(b'{"time_limit": 4}', "compare"), 2, 0),
+        (Submission(b'{"time_limit": 4, "model": "paper"}'), 2, 0),
+        (Submission(b"", "file", query={"time_limit": 4, "model": "paper"}), 2, 0),
+    ],
+)
+def test_a_small_request_without_a_brief_turn_waits_as_long_as_a_large_one(monkeypatch, submission, small, briefly):
+    monkeypatch.setattr(time, "monotonic", lambda: 0.0)
+    assert [wait_for_a_place(submission, size, 0.0) for size in ("small", "brief")] == [small, briefly]
 
 
 def test_an_unsettled_search_and_an_unfinished_explanation_count_as_cut_short():
