@@ -10,7 +10,7 @@ from app.parsing import (
     CompareOptions,
     FileOptions,
     JobOptions,
-    LastMatrix,
+    Matrices,
     RequestLimits,
     SolveOptions,
     SolveRequest,
@@ -37,10 +37,10 @@ class Submission:
     def size(self) -> Literal["small", "large"]:
         return "small" if self.small else "large"
 
-    def parse(self, limits: RequestLimits, last: LastMatrix | None = None) -> SolveRequest:
+    def parse(self, limits: RequestLimits, earlier: Matrices | None = None) -> SolveRequest:
         if self.kind == "file":
             return parse_file(self.data, self.file_name, FileOptions.checked(self.query), limits)
-        return parse_body(self.data, limits, OPTIONS[self.kind], last)
+        return parse_body(self.data, limits, OPTIONS[self.kind], earlier)
 
     def to_bytes(self) -> bytes:
         return zstandard.compress(msgspec.msgpack.encode(self), level=1)

@@ -14,7 +14,7 @@ import numpy as np
 from app import comparison, parsing
 from app.instant import Instant, answer_at_once
 from app.memory.recollection import Parcel, Shelf
-from app.parsing import LastMatrix, RequestLimits, SolveRequest
+from app.parsing import Matrices, RequestLimits, SolveRequest
 from app.parsing.fields import Memory
 from app.processes.session import Session
 from app.replies import Reply
@@ -41,7 +41,7 @@ class Desk:
 
     request: tuple[SolveRequest, bool] | None = None  # read but not yet solved, and whether its reply has names
     shelf: Shelf = field(default_factory=Shelf)
-    matrix: LastMatrix = field(default_factory=LastMatrix)
+    matrices: Matrices = field(default_factory=Matrices)
 
 
 DESK = Desk()
@@ -75,9 +75,9 @@ def warm_up(_: Session) -> None:
 
 def read(session: Session, submission: Submission, limits: RequestLimits, tenant: str) -> Heading:
     """Parse a request, and keep it for `solve`."""
-    if DESK.matrix.tenant != tenant:
-        DESK.matrix = LastMatrix(tenant)
-    request = submission.parse(limits, DESK.matrix)
+    if DESK.matrices.tenant != tenant:
+        DESK.matrices = Matrices(tenant)
+    request = submission.parse(limits, DESK.matrices)
     DESK.request = request, submission.kind == "file"
     return Heading.of(request)
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from app.parsing.arrays import LastMatrix
 from app.parsing.fields import (
     NAMESPACE_PATTERN,
     BatchBody,
@@ -17,6 +16,7 @@ from app.parsing.fields import (
     SolveBody,
     SolveOptions,
 )
+from app.parsing.matrices import Matrices
 from app.parsing.problems import problem_to_json
 from app.parsing.requests import SolveRequest, check_totals, parse_batch, parse_body, parse_file, skim
 from solver import files
@@ -31,7 +31,7 @@ __all__ = [
     "JobBody",
     "JobOptions",
     "JsonProblem",
-    "LastMatrix",
+    "Matrices",
     "RequestLimits",
     "SolveBody",
     "SolveOptions",

@@ -21,7 +21,6 @@ OPEN, CLOSE, COMMA, SPACE, OPEN_OBJECT = b"[], {"
 FINE, NOT_A_LIST, BAD_NUMBER, TOO_LONG, TOO_SHORT, TOO_MANY_ROWS, TOO_MANY_NONZEROS = range(7)
 KINDS = dict(zip(b'tfn"[{', ["true", "false", "null", "a string", "a list", "an object"], strict=True))
 SPARSE_FIELDS = ("rows", "cols", "values")
-KEPT_BYTES = 2**26  # of a matrix's text
 
 
 def read_vector(raw: Raw, field: str, most: int, too_long: str) -> Floats:
@@ -38,23 +37,6 @@ def read_vector(raw: Raw, field: str, most: int, too_long: str) -> Floats:
 def read_matrix(raw: Raw, m: int, n: int, nonzeros: int) -> csr_array:
     text = as_text(memoryview(raw))
     return _read_sparse(raw, m, n, nonzeros) if text[0] == OPEN_OBJECT else _read_dense(text, m, n, nonzeros)
-
-
-class LastMatrix:
-    """Spares reading a matrix that is, byte for byte, the one that its tenant sent last."""
-
-    def __init__(self, tenant: str | None = None) -> None:
-        self.tenant = tenant
-        self._kept: tuple[tuple[Raw, int, int, int], csr_array] | None = None
-
-    def read(self, raw: Raw, m: int, n: int, nonzeros: int) -> csr_array:
-        if self._kept and self._kept[0] == (raw, m, n, nonzeros):
-            return self._kept[1]
-        self._kept = None
-        matrix = read_matrix(raw, m, n, nonzeros)
-        if len(raw) <= KEPT_BYTES:
-            self._kept = (raw, m, n, nonzeros), matrix
-        return matrix
 
 
 def _read_dense(text: Text, m: int, n: int, nonzeros: int) -> csr_array:

@@ -7,8 +7,9 @@ import numpy as np
 from msgspec import Raw
 from numpy.typing import NDArray
 
-from app.parsing.arrays import LastMatrix, read_matrix, read_vector
+from app.parsing.arrays import read_matrix, read_vector
 from app.parsing.fields import Objective, RowSense
+from app.parsing.matrices import Matrices
 from app.parsing.members import NULL, Members, decode, decode_values
 from solver.files.messages import quoted
 from solver.problem import BadInput, Floats, Limits, Problem
@@ -18,7 +19,7 @@ SENSES = msgspec.json.Decoder(list[RowSense])
 NAMES = msgspec.json.Decoder(list[str])
 
 
-def problem_from_json(members: Members, limits: Limits, tolerance: float, last: LastMatrix | None = None) -> Problem:
+def problem_from_json(members: Members, limits: Limits, tolerance: float, earlier: Matrices | None = None) -> Problem:
     for field in ("c", "A", "b"):
         if field not in members:
             raise BadInput(f"{field}: is required")
@@ -29,7 +30,7 @@ def problem_from_json(members: Members, limits: Limits, tolerance: float, last: 
     b = read_vector(members["b"], "b", limits.rows, "over the limit of {:,} rows")
     lower, upper = _bounds(members.get("senses", NULL), b)
     names = _names(members.get("names", NULL), len(c))
-    A = (last.read if last else read_matrix)(members["A"], len(b), len(c), limits.nonzeros)
+    A = (earlier.read if earlier else read_matrix)(members["A"], len(b), len(c), limits.nonzeros)
     return Problem(c, A, lower, upper, objective.sense, objective.offset, names, tolerance)
 
 

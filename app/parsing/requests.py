@@ -10,8 +10,9 @@ import msgspec
 import numpy as np
 from msgspec import Raw
 
-from app.parsing.arrays import LastMatrix, read_vector
+from app.parsing.arrays import read_vector
 from app.parsing.fields import FileOptions, JsonProblem, Memory, RequestLimits, SolveOptions
+from app.parsing.matrices import Matrices
 from app.parsing.members import NULL, Members, decode_values, split_body, split_list
 from app.parsing.problems import problem_from_json
 from solver.files import inflate, read_problem
@@ -37,11 +38,11 @@ def skim(body: bytes) -> SolveOptions:
 
 
 def parse_body(
-    body: bytes, limits: RequestLimits, kind: type[SolveOptions] = SolveOptions, last: LastMatrix | None = None
+    body: bytes, limits: RequestLimits, kind: type[SolveOptions] = SolveOptions, earlier: Matrices | None = None
 ) -> SolveRequest:
     members = split_body(body, BODY_FIELDS)
     fields = kind.checked(decode_values(members, OPTION_FIELDS))
-    problem = problem_from_json(members, limits, fields.tolerance, None if fields.memory == "off" else last)
+    problem = problem_from_json(members, limits, fields.tolerance, None if fields.memory == "off" else earlier)
     return _request(problem, fields, members.get("start", NULL), limits)
 
 

@@ -12,7 +12,7 @@ from app.parsing import (
     CompareOptions,
     FileOptions,
     JobOptions,
-    LastMatrix,
+    Matrices,
     RequestLimits,
     SolveBody,
     SolveOptions,
@@ -221,12 +221,25 @@ def test_a_huge_option_is_quoted_as_it_was_sent():
         parse_body(body(time_limit=1e300), LIMITS)
 
 
+def test_matrices_that_take_turns_are_read_at_most_twice_and_equal_hashes_confuse_none(monkeypatch):
+    def turns():
+        earlier = Matrices()
+        bodies = [b'{"c": [1], "A": [[%d]], "b": [1]}' % value for value in (1, 2) * 3]
+        read = [parse_body(body, RequestLimits(), earlier=earlier).problem.A for body in bodies]
+        assert [A.data[0] for A in read] == [1, 2] * 3
+        return len(set(map(id, read)))
+
+    assert turns() <= 4
+    monkeypatch.setattr("app.parsing.matrices.xxh3_64_intdigest", lambda text: 0)
+    assert turns() == 6
+
+
 def test_a_matrix_is_read_anew_unless_its_text_and_shape_are_those_of_the_last():
-    last = LastMatrix()
+    last = Matrices()
 
     def matrix(value=2, n=2, **options):
         body = {"c": [1] * n, "A": {"rows": [0], "cols": [1], "values": [value]}, "b": [1]} | options
-        return parse_body(json.dumps(body).encode(), RequestLimits(), last=last).problem.A
+        return parse_body(json.dumps(body).encode(), RequestLimits(), earlier=last).problem.A
 
     first = matrix()
     assert matrix(c=[5, 6], b=[9]) is first
