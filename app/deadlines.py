@@ -57,13 +57,13 @@ class Turn:
         One that does gets what was found, unless it has time to come again, or its answer is to repeat.
         """
         cut = brief_end(self.started)
-        if cut >= self.time_limit:
+        if cut >= options.time_limit:
             return self
         if whole:
             raise Busy.of_cpus()
         repeats = options.work_limit or options.method == "sample"
         urgent = options.time_limit <= Busy.RETRY_SECONDS and not repeats
-        return Turn(self.started, cut, ("feasible", "optimal", "infeasible") if urgent else ())
+        return Turn(self.started, min(cut, self.time_limit), ("feasible", "optimal", "infeasible") if urgent else ())
 
     @property
     def remaining(self) -> float:

@@ -35,6 +35,12 @@ def test_a_brief_turn_that_was_cut_short_serves_only_who_cannot_come_again(field
     assert turn.accepts(Outcome(status, b""))
 
 
+def test_a_brief_turn_keeps_its_rules_when_the_lag_has_taken_what_was_left_of_the_limit():
+    turn = Turn(time.monotonic() - 7, 7.05).briefly(Options(time_limit=60, work_limit=10**9), whole=False)
+    assert turn.time_limit == 7.05
+    assert not turn.accepts(Outcome("feasible", b"", cut_short=True))
+
+
 def test_a_request_that_needs_all_its_time_takes_no_brief_turn():
     with pytest.raises(Busy):
         brief(whole=True)
