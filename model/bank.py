@@ -91,9 +91,10 @@ class Bank:
         if action is Action.DELETE:
             changes[target] = None
         elif action is not Action.NO_OP:
-            hits = int(fragment.signature.is_among(self.marks))
             if slot := self.just_used:
                 hits, changes[self.pointer] = slot.hits, slot._replace(hits=0)
+            else:
+                hits = int(fragment.signature.is_among(self.marks))
             changes[target] = Slot(fragment, self.steps, self.steps, hits)
         bank = self._with(changes, target)
         mark = fragment.signature.mark if self.core == "graph" and not self.just_used else b""
