@@ -66,6 +66,16 @@ def client(server):
         yield connected
 
 
+@pytest.fixture(autouse=True)
+def _no_job_outlives_its_test(request):
+    """A long job left on the shared server would hold its place, and so fail the tests that follow."""
+    shared = request.getfixturevalue("client") if "client" in request.fixturenames else None
+    yield
+    for state in ("queued", "running") if shared else ():
+        for job in shared.get("/jobs", params={"state": state}).json()["jobs"]:
+            shared.post(f"/jobs/{job['id']}/cancel")
+
+
 @pytest.fixture
 def namespace():
     return uuid.uuid4().hex

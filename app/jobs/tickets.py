@@ -18,7 +18,6 @@ from app.store.jobs import Kind, Report, release_job
 
 APPLICATION, WORKFLOW = "ltmn", "try_job"
 VERSION = "1"  # DBOS would otherwise leave the tickets of one release to workers of that release
-AGAIN, NEW = 1, 2  # priorities: a job that has begun goes first
 ORPHANS = "orphans"  # a queue beside those of the two kinds, so that a dead worker's jobs wait for no others
 TAKEN = ["PENDING", "SUCCESS", "ERROR"]
 POLL_SECONDS, IDLE_POLL_SECONDS = 0.2, 1.0
@@ -45,12 +44,12 @@ class Tickets:
         """Make DBOS's own tables. Any number of processes may do so at once."""
         DBOS.migrate(self._database.url.render_as_string(hide_password=False))
 
-    def issue(self, connection: Connection, job: Any, priority: int = NEW, queue: str | None = None) -> None:
+    def issue(self, connection: Connection, job: Any, queue: str | None = None) -> None:
         """Queue a job's ticket, in the transaction that wrote it. Tenants take turns."""
         options = EnqueueOptions(
             queue_name=queue or job.kind,
             queue_partition_key=job.tenant,
-            priority=priority,
+            priority=job.turn,  # DBOS's own order is by time, in whole seconds on SQLite before 3.42
             workflow_name=WORKFLOW,
             workflow_id=job.ticket,
             app_version=VERSION,
@@ -60,7 +59,7 @@ class Tickets:
     def release(self, connection: Connection, ticket: str, report: Report | None, failed: bool) -> None:
         """End a try that did not finish, and queue the next if there is to be one."""
         if job := release_job(connection, ticket, report, failed):
-            self.issue(connection, job, AGAIN)
+            self.issue(connection, job)
 
     def take_over(self, connection: Connection, ticket: str) -> None:
         """As `release`, for a worker that has gone silent."""

@@ -21,7 +21,9 @@ from app.store.tables import job_requests, job_results, jobs, namespaces
 Kind = Literal["solve", "retrain"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
+UNENDED = "queued", "running"
 TRIES = 3
+LAST_TURN = 2**31 - 1  # DBOS's lowest priority; turns start again whenever a tenant's jobs have all ended
 EXPIRED_AT_A_TIME = 1_000  # so that other writers do not wait long
 
 
@@ -56,10 +58,9 @@ def add_job(
     lock_tenant(connection, tenant)
     if earlier := find_repeat(connection, tenant, once):
         return earlier, False
-    if (
-        connection.execute(select(func.count()).where(_of(tenant), jobs.c.state == "queued")).scalar_one()
-        >= most_queued
-    ):
+    ahead = select(func.count().filter(jobs.c.state == "queued"), func.coalesce(func.max(jobs.c.turn), 0))
+    queued, latest = connection.execute(ahead.where(_of(tenant), jobs.c.state.in_(UNENDED))).one()
+    if queued >= most_queued:
         raise Busy(f"over the limit of {most_queued:,} queued jobs; wait for some, or cancel some")
     namespace = open_namespace(connection, tenant, order.namespace, most_namespaces)
     while not hold_namespace(connection, namespace.id):  # it has just been erased
@@ -67,8 +68,9 @@ def add_job(
     job_id = f"{time.time_ns():016x}{secrets.token_hex(8)}"  # so that ids sort by age
     owner = {"id": job_id, "tenant": tenant, "namespace_id": namespace.id, "ticket": _new_ticket(namespace.id)}
     work = {"kind": order.kind, "time_limit": order.time_limit, "created_at": time.time()}
+    turn = {"turn": min(latest + 1, LAST_TURN)}
     repeat = {"idempotency_key": once.key, "fingerprint": once.fingerprint} if once else {}
-    connection.execute(jobs.insert().values(owner | work | repeat))
+    connection.execute(jobs.insert().values(owner | work | turn | repeat))
     connection.execute(job_requests.insert().values(job_id=job_id, data=order.request))
     return find_job(connection, tenant, job_id), True
 
@@ -168,7 +170,7 @@ def beats_of(connection: Connection, tickets: Collection[str]) -> dict[str, int]
 
 
 def count_unended(connection: Connection) -> dict[str, int]:
-    counts = dict.fromkeys(("queued", "running"), 0)
+    counts = dict.fromkeys(UNENDED, 0)
     by_state = select(jobs.c.state, func.count()).where(jobs.c.state.in_(counts)).group_by(jobs.c.state)
     return counts | dict(connection.execute(by_state).all())
 

@@ -103,6 +103,7 @@ jobs = Table(
     Column("idempotency_key", String),
     Column("fingerprint", String),  # of the request that used that key
     Column("state", String, nullable=False, default="queued"),
+    Column("turn", Integer, nullable=False),  # among its tenant's jobs that have not ended
     Column("ticket", String, unique=True),  # null once it has ended
     Column("beats", BigInteger, nullable=False, default=0),  # rises while a worker is at it
     Column("failures", Integer, nullable=False, default=0),

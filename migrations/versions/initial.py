@@ -78,6 +78,7 @@ def upgrade() -> None:
         sa.Column("idempotency_key", sa.String),
         sa.Column("fingerprint", sa.String),
         sa.Column("state", sa.String, nullable=False),
+        sa.Column("turn", sa.Integer, nullable=False),
         sa.Column("ticket", sa.String, unique=True),
         sa.Column("beats", sa.BigInteger, nullable=False),
         sa.Column("failures", sa.Integer, nullable=False),

@@ -104,6 +104,16 @@ def test_cancelling_keeps_the_best_so_far_and_frees_the_place(client, namespace)
     assert [client.get(path).json() for path in (one, waiting)] == [cancelled, never_begun]
 
 
+def test_a_tenants_jobs_begin_in_the_order_that_they_came(client, namespace):
+    holders = [submit(client, hard(namespace=namespace, time_limit=600)) for _ in range(2)]
+    for path in holders:
+        job_when(client, path, lambda job: job["started_at"])
+    waiting = [submit(client, TINY | {"namespace": f"{namespace}-{k % 3}"}) for k in range(9)]
+    client.post(f"{holders[0]}/cancel")
+    begun = [job_when(client, path)["started_at"] for path in waiting]
+    assert begun == sorted(begun)
+
+
 def test_jobs_read_and_feed_the_memory(client, namespace):
     def memory_used(**options):
         body = hard(namespace=namespace, method="sample", time_limit=30, **options)
