@@ -98,7 +98,7 @@ def needs_all_its_time(submission: Submission, model: str) -> bool:
 
 def wait_for_a_place(submission: Submission, size: Size, started: float) -> float:
     """How much longer a request may wait. One that can make no use of a brief turn waits as a large one does."""
-    if submission.kind == "file":
+    if submission.is_file:
         options = SolveOptions.checked({name: submission.query.get(name) for name in ("time_limit", "model")})
     elif len(submission.data) <= SKIMMED_BYTES:
         options = skim(submission.data)

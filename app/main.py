@@ -15,6 +15,7 @@ from app.access import Access
 from app.bodies import Bodies
 from app.gateway import Gateway
 from app.jobs.jobs import Jobs
+from app.parsing.fields import in_our_words
 from app.routes import checkpoints, health, memory, page, retrain, solve
 from app.routes import jobs as job_routes
 from app.routes.openapi import complete
@@ -57,7 +58,7 @@ async def _as_bad_input(_: Request, error: RequestValidationError) -> NoReturn:
     """FastAPI's own reply would repeat the input, however long."""
     first = error.errors()[0]
     field, *indices = first["loc"][1:] or first["loc"]
-    raise BadInput(f"{field}{''.join(f'[{index}]' for index in indices)}: {first['msg']}")
+    raise BadInput(f"{field}{''.join(f'[{index}]' for index in indices)}: {in_our_words(first['msg'])}")
 
 
 async def _with_all_methods(request: Request, _: Exception) -> JSONResponse:

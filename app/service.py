@@ -60,8 +60,7 @@ class Service:
 
     async def solve(self, visit: Visit, submission: Submission, started: float) -> bytes:
         """The reply. A small problem that can be proved at once is; any other goes to a solver process."""
-        light = submission.small and submission.kind != "file"  # a small file may inflate to a large one
-        request = submission.parse(self.settings.limits) if light else None
+        request = submission.parse(self.settings.limits) if submission.light else None
         if request and (instant := answer_at_once(request, started)):
             return amended(await self.accept(visit, submission, instant), seconds=time.monotonic() - started)
         ready = await self._prepare(visit, Heading.of(request), started, math.inf, request) if request else None

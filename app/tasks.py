@@ -78,7 +78,7 @@ def read(session: Session, submission: Submission, limits: RequestLimits, tenant
     if DESK.matrices.tenant != tenant:
         DESK.matrices = Matrices(tenant)
     request = submission.parse(limits, DESK.matrices)
-    DESK.request = request, submission.kind == "file"
+    DESK.request = request, submission.is_file
     return Heading.of(request)
 
 

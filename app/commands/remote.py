@@ -10,6 +10,7 @@ from app.commands.progress import Progress
 from app.commands.summary import Fields
 from app.errors import Refusal
 from ltmn_client import Client, LtmnError
+from ltmn_client.schemas import Job
 
 WAIT_SECONDS = 3  # a longer solve is a job, which can tell its progress and be stopped
 BAD_INPUT = (413, 422)
@@ -27,12 +28,14 @@ def connected(url: str, key: str | None) -> Iterator[Client]:
 
 
 def solve(client: Client, file: Path, start: Path | None, options: dict[str, Any], progress: Progress) -> Fields:
-    if start is None and options.get("time_limit", 0) <= WAIT_SECONDS:
+    if start is None:
+        if options.get("time_limit", 0) > WAIT_SECONDS:
+            return _in_a_job(client, lambda: client.submit_file(file, **options), progress)
         with _waiting(progress):
             return client.solve_file(file, **options)
     body, of_file = _read(file, start, options, progress)
     if body["time_limit"] > WAIT_SECONDS:
-        return of_file(_in_a_job(client, body, progress))
+        return of_file(_in_a_job(client, lambda: client.submit(**body), progress))
     with _waiting(progress):
         return of_file(client.solve(**body))
 
@@ -47,7 +50,7 @@ def compare(client: Client, file: Path, start: Path | None, options: dict[str, A
 def _read(
     file: Path, start: Path | None, options: dict[str, Any], progress: Progress
 ) -> tuple[dict[str, Any], Callable[[Fields], Fields]]:
-    """A body for the routes that take no file, and what turns their reply into that of `/solve/file`."""
+    """A body, for a route that takes no file or a start that no URL holds, and what makes its reply a file's."""
     from app.commands import local  # the readers take a while to import
     from app.parsing.problems import problem_to_json, rows_in_json
 
@@ -70,9 +73,9 @@ def _waiting(progress: Progress) -> Iterator[None]:
         yield
 
 
-def _in_a_job(client: Client, body: dict[str, Any], progress: Progress) -> Fields:
+def _in_a_job(client: Client, submit: Callable[[], Job], progress: Progress) -> Fields:
     with _waiting(progress):
-        job = client.submit(**body)
+        job = submit()
         id = job["id"]
         try:
             with suppress(KeyboardInterrupt), progress.winding_up(breaking=True):

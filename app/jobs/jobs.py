@@ -3,13 +3,16 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
+import msgspec
 from sqlalchemy import Connection
+from xxhash import xxh3_128_hexdigest
 
-from app.errors import NotFound, Unavailable
+from app.errors import NotFound, Refusal, Unavailable
 from app.jobs.retraining import order_retrain
 from app.jobs.runner import Runner
 from app.jobs.solving import order_solve
@@ -18,7 +21,9 @@ from app.jobs.tickets import Tickets
 from app.jobs.views import Job, JobPage, JobSummary, job_of, summary_of
 from app.service import Service
 from app.store import jobs as store
-from app.store.jobs import Idempotency, Kind, Order, State
+from app.store.jobs import Idempotency, Order, State
+from app.submission import Submission
+from solver.problem import BadInput
 
 POLL_SECONDS = (0.004, 0.25)  # the least and the most between two looks of a stream of events
 POLL_SHARE = 0.08  # of the time that it has been open, so that a short job's end is told soon
@@ -45,15 +50,24 @@ class Jobs:
             stack.callback(asyncio.create_task(sweeper.run()).cancel)
             yield
 
-    async def submit(self, tenant: str, kind: Kind, body: bytes, idempotency_key: str | None) -> JobSummary:
-        """The job, once it is durable."""
-        once = await asyncio.to_thread(_idempotency, idempotency_key, kind, body) if idempotency_key else None
-        if once and (earlier := await self._run(store.find_repeat, tenant, once)):
-            return summary_of(earlier)
-        service = self._service
-        order = await (order_solve(service, body) if kind == "solve" else order_retrain(service, tenant, body))
+    async def solve(self, tenant: str, submission: Submission, key: str | None) -> JobSummary:
+        once = _idempotency(key, submission.data, submission.kind, submission.file_name, submission.query)
+        return await self._submit(tenant, partial(order_solve, self._service, submission), once)
+
+    async def retrain(self, tenant: str, body: bytes, key: str | None) -> JobSummary:
+        once = _idempotency(key, body, "retrain")
+        return await self._submit(tenant, partial(order_retrain, self._service, tenant, body), once)
+
+    async def _submit(self, tenant: str, check: Callable[[], Awaitable[Order]], once: Idempotency | None) -> JobSummary:
+        """The job, once it is durable. A repeat gives the earlier job even if it would now be refused."""
+        try:
+            order = await check()
+        except (BadInput, Refusal):
+            if earlier := await self._run(store.find_repeat, tenant, once):
+                return summary_of(earlier)
+            raise
         job = await self._run(self._add, tenant, order, once)
-        self._runner.wake(kind)
+        self._runner.wake(order.kind)
         return summary_of(job)
 
     def _add(self, connection: Connection, tenant: str, order: Order, once: Idempotency | None) -> Any:
@@ -118,5 +132,9 @@ def _found(connection: Connection, tenant: str, job_id: str) -> Any:
     raise NotFound(f"there is no job {job_id}")
 
 
-def _idempotency(key: str, kind: Kind, body: bytes) -> Idempotency:
-    return Idempotency(hashlib.sha256(key.encode()).hexdigest(), f"{kind}-{hashlib.sha256(body).hexdigest()}")
+def _idempotency(key: str | None, data: bytes, *meaning: object) -> Idempotency | None:
+    """A tenant can only confuse its own requests, so their fingerprint may be a quick one."""
+    if not key:
+        return None
+    fingerprint = xxh3_128_hexdigest(msgspec.json.encode([xxh3_128_hexdigest(data), *meaning]))
+    return Idempotency(hashlib.sha256(key.encode()).hexdigest(), fingerprint)

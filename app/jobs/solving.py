@@ -3,9 +3,10 @@
 import asyncio
 import time
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import msgspec
-import zstandard
+from sqlalchemy import Connection
 
 from app import tasks
 from app.jobs.views import Progress
@@ -17,18 +18,18 @@ from app.processes.process import Process
 from app.processes.session import Session
 from app.service import Service
 from app.store.jobs import Order, Report, read_result
-from app.store.namespaces import find_namespace
+from app.store.namespaces import Namespace, find_namespace
 from app.submission import Submission
-from app.tasks import Outcome
+from app.tasks import Heading, Outcome
 
-LIGHT_BYTES, LIGHT_SECONDS = 2**22, 600  # the largest request and the longest limit after which a process is kept
+LIGHT_SECONDS = 600  # the longest limit after which a process is kept
 BANK_SECONDS = 10  # how long a job waits for its bank before it goes on without
 
 
-async def order_solve(service: Service, body: bytes) -> Order:
+async def order_solve(service: Service, submission: Submission) -> Order:
     """Check a request. Reading is soon over, so it may take the place of a small solve."""
-    submission, limits = Submission(body, "job"), service.settings.limits
-    if submission.small:
+    limits = service.settings.limits
+    if submission.light:
         return _order(None, submission, limits)
     async with service.solvers.lease("small") as process:
         return await process.call(_order, submission, limits)
@@ -39,26 +40,37 @@ def _order(_: Session | None, submission: Submission, limits: RequestLimits) -> 
     return Order("solve", request.namespace, request.options.time_limit, submission.to_bytes())
 
 
+def _read(session: Session, request: bytes, limits: RequestLimits, tenant: str) -> Heading:
+    return tasks.read(session, Submission.from_bytes(request), limits, tenant)
+
+
+def _setting(connection: Connection, job: Any) -> tuple[Namespace | None, bytes | None]:
+    """The job's namespace, and what its earlier tries have saved."""
+    return find_namespace(connection, job.tenant, job.namespace), read_result(connection, job.id)
+
+
 @dataclass
 class Solving(Work):
     outcome: Outcome | None = None
     lesson: Lesson | None = None
 
-    def is_light(self, request: bytes) -> bool:
-        return zstandard.frame_content_size(request) <= LIGHT_BYTES and bool(self.job.time_limit <= LIGHT_SECONDS)
+    @property
+    def is_light(self) -> bool:
+        return bool(self.job.time_limit <= LIGHT_SECONDS)
 
     async def run(self, process: Process, request: bytes) -> None:
         service, job = self.service, self.job
-        submission = await asyncio.to_thread(Submission.from_bytes, request)
-        heading = await process.call(tasks.read, submission, service.settings.limits, self.job.tenant)
-        namespace = await persistently(service.database.run, find_namespace, job.tenant, job.namespace)
-        earlier = await persistently(service.database.run, read_result, job.id)
+        heading, (namespace, earlier) = await asyncio.gather(
+            process.call(_read, request, service.settings.limits, job.tenant),
+            persistently(service.database.run, _setting, job),
+        )
         recollection = await service.memory.recall(namespace, heading.options, heading.memory != "off", BANK_SECONDS)
         parcel = recollection.parcel(process.holds)
         self.started = time.monotonic() - Progress(**job.progress).seconds
         solving = process.call(tasks.solve, None, parcel, self.started, job.time_limit, self.threads, earlier)
         self.outcome = await solving
         if fragment := self.outcome.fragment:
+            submission = await asyncio.to_thread(Submission.from_bytes, request)
             bank_id = job.namespace_id, core_of(heading.options)
             self.lesson = Lesson.of_search(bank_id, submission, fragment, parcel.retrained_id)
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 
 import msgspec
 
-from app.replies import Described, Reply
+from app.replies import Described, FileReply, Reply
 from app.store.jobs import Kind, State
 from solver.pool import Status
 
@@ -58,8 +58,8 @@ class JobSummary(Described):
 
 @dataclass
 class Job(JobSummary):
-    result: Reply | RetrainResult | None
-    """Of a solve, the reply of `/solve`: the best so far, until the job has ended."""
+    result: Reply | FileReply | RetrainResult | None
+    """Of a solve, the reply of `/solve` or `/solve/file`: the best so far, until the job has ended."""
 
 
 @dataclass

@@ -40,10 +40,11 @@ class Work(ABC):
 
     async def do(self) -> None:
         if request := await persistently(self.service.database.run, read_request, self.job.id):
-            async with self.service.solvers.aside(NICENESS, self.is_light(request)) as self.process:
+            async with self.service.solvers.aside(NICENESS, self.is_light) as self.process:
                 await self.run(self.process, request)
 
-    def is_light(self, request: bytes) -> bool:
+    @property
+    def is_light(self) -> bool:
         """Whether its process will hold so little memory that it may be kept for the next job."""
         return False
 

@@ -18,3 +18,19 @@ export async function request(method, path, { query, body, signal } = {}) {
 
 export const get = async (path, options) => (await request("GET", path, options)).json();
 export const post = async (path, options) => (await request("POST", path, options)).json();
+
+/** The newest of a route's server-sent events, each time that more have come. `EventSource` could send no key. */
+export async function* events(path, options) {
+  const reader = (await request("GET", path, options)).body.pipeThrough(new TextDecoderStream()).getReader();
+  try {
+    for (let unended = "", part; !(part = await reader.read()).done; ) {
+      const lines = part.value.split("\n");
+      lines[0] = unended + lines[0];
+      unended = lines.pop();
+      const newest = lines.findLast((line) => line.startsWith("data:"));
+      if (newest) yield JSON.parse(newest.slice("data:".length));
+    }
+  } finally {
+    reader.cancel().catch(() => {}); // it may have broken
+  }
+}

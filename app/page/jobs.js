@@ -1,6 +1,6 @@
 // The namespace's jobs: listing, following and cancelling them.
 
-import { get, post } from "./api.js";
+import { events, get, post } from "./api.js";
 import { $, action, fill, listing } from "./dom.js";
 import { duration, moment, number, percent, shortId } from "./format.js";
 import { namespace } from "./identity.js";
@@ -9,10 +9,9 @@ import { beginResult, showResult, showWaiting } from "./result.js";
 import { retrainProgress, showRetrain } from "./retraining.js";
 
 const [PAGE, MOST_LISTED] = [20, 1000];
-const [LEAST_PAUSE, MOST_PAUSE] = [10, 500]; // in ms; the last is as often as a job saves its best so far
-const PAUSE_SHARE = 0.1; // of the time so far, so that a short job's end is shown soon
+const PAUSE = 500; // in ms, before a stream of events that broke is opened again
 const card = $("#jobs");
-const problems = new Map(); // by job, for those sent from here: a job's result has no names
+const problems = new Map(); // by job, for those sent from here: only a file's result has names
 
 let limit = PAGE;
 
@@ -63,21 +62,22 @@ export function followNew(job, { costs, names }) {
   follow(job);
 }
 
-/** Show a job's best so far until it ends. It asks again and again, as only the last of its events has a result. */
+/** Show a job's best so far until it ends. Only the last of its events has a result, so others are fetched. */
 async function follow(job) {
   const signal = beginResult(titleOf(job), "Waiting for the job…", () => cancel(job));
-  const began = performance.now();
   while (!signal.aborted) {
     try {
-      const { state, result, error, ended_at } = await get(`jobs/${job.id}`, { signal });
-      if (result) showResult(result, problems.get(job.id) ?? {}, !ended_at);
-      else showWaiting(error ?? `The job is ${state}, with no answer${ended_at ? "" : " yet"}.`, !ended_at);
-      if (ended_at) return refresh();
+      for await (const event of events(`jobs/${job.id}/events`, { signal })) {
+        const whole = event.ended_at || !event.progress.stage;
+        const { state, result, error, ended_at } = whole ? event : await get(`jobs/${job.id}`, { signal });
+        if (result) showResult(result, problems.get(job.id) ?? { names: result.names }, !ended_at);
+        else showWaiting(error ?? `The job is ${state}, with no answer${ended_at ? "" : " yet"}.`, !ended_at);
+        if (ended_at) return refresh();
+      }
     } catch (error) {
       if ([401, 404].includes(error.status)) return showWaiting(error.message, false); // a job outlives any other
     }
-    const pause = Math.min(LEAST_PAUSE + PAUSE_SHARE * (performance.now() - began), MOST_PAUSE);
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    await new Promise((resolve) => setTimeout(resolve, PAUSE));
   }
 }
 

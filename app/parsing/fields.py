@@ -32,6 +32,11 @@ class RequestLimits(Limits):
     batch_requests: int = 1_000
 
 
+def in_our_words(message: str) -> str:
+    """Pydantic's message, to follow a field's name."""
+    return message.replace("Input should", "must").replace("String should", "must")
+
+
 class Fields(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
@@ -47,7 +52,7 @@ class Fields(BaseModel):
             return cls.model_validate(given, strict=True)
         except ValidationError as error:
             first = error.errors()[0]
-            cause = first["msg"].replace("Input should", "must").replace("String should", "must")
+            cause = in_our_words(first["msg"])
             raise BadInput(f"{first['loc'][0]}: {cause}, not {json.dumps(first['input'])[:60]}") from None
 
 
@@ -110,6 +115,10 @@ class FileOptions(SolveOptions):
 
     start: Annotated[list[Bit], BeforeValidator(_split_at_commas)] | None = None
     """An assignment to begin from, one value for each variable; it may be infeasible."""
+
+
+class JobFileOptions(JobOptions, FileOptions):
+    """The query parameters of `POST /jobs/file`."""
 
 
 class Objective(Fields):

@@ -1,6 +1,7 @@
 """Solving in the background, and looking after jobs of either kind."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from typing import Annotated
 
 import msgspec
@@ -8,10 +9,11 @@ from fastapi import APIRouter, Depends, Path, Query
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from app.jobs.views import Job, JobPage, JobSummary
-from app.parsing import NAMESPACE_PATTERN, JobBody
-from app.routes.common import IdempotencyKey, Json, NamespaceFilter, TheCall, TheJobs
+from app.parsing import NAMESPACE_PATTERN, JobBody, JobFileOptions
+from app.routes.common import IdempotencyKey, Json, NamespaceFilter, TheCall, TheJobs, Upload
 from app.routes.openapi import errors, raw_body
 from app.store.jobs import State
+from app.submission import Submission
 
 router = APIRouter(tags=["jobs"], responses=errors(401, 422, 503))
 
@@ -27,7 +29,20 @@ JobId = Annotated[str, Path(pattern=NAMESPACE_PATTERN)]
 )
 async def submit(jobs: TheJobs, call: TheCall, idempotency_key: IdempotencyKey = None) -> Json:
     """Queue a solve of up to a day. The reply leaves once the job is durable."""
-    return Json.of(await jobs.submit(call.tenant, "solve", call.body, idempotency_key), 202)
+    return Json.of(await jobs.solve(call.tenant, Submission(call.body, "job"), idempotency_key), 202)
+
+
+@router.post("/jobs/file", status_code=202, response_model=JobSummary, responses=errors(400, 409, 413, 415, 429))
+async def submit_file(
+    jobs: TheJobs,
+    call: TheCall,
+    upload: Upload,
+    options: Annotated[JobFileOptions, Query()],
+    idempotency_key: IdempotencyKey = None,
+) -> Json:
+    """Queue the solve of a file, which keeps its own sense. The result adds the variables' names."""
+    submission = replace(upload, kind="job file", query=options.model_dump(exclude_unset=True))
+    return Json.of(await jobs.solve(call.tenant, submission, idempotency_key), 202)
 
 
 @router.get("/jobs", response_model=JobPage)

@@ -16,4 +16,4 @@ async def retrain(jobs: TheJobs, call: TheCall, idempotency_key: IdempotencyKey 
 
     A namespace with fewer than 20 different problems gets 409.
     """
-    return Json.of(await jobs.submit(call.tenant, "retrain", call.body, idempotency_key), 202)
+    return Json.of(await jobs.retrain(call.tenant, call.body, idempotency_key), 202)

@@ -39,7 +39,7 @@ def _reply(submission: Submission) -> Reply:
     request = submission.parse(LIMITS)
     stop = Stop(request.options.time_limit, work_limit=request.options.work_limit or math.inf)
     answer = pipeline.answer(request.problem, request.options, shipped("graph").network, None, stop)
-    return reply_to(answer, stop.elapsed, None, named=submission.kind == "file")
+    return reply_to(answer, stop.elapsed, None, named=submission.is_file)
 
 
 def _in_process(submission: Submission) -> bytes:
@@ -114,4 +114,5 @@ class Features:
             "In process": partial(_in_process, Submission(data, "file", path.name, options)),
             "HTTP": partial(self._post, "/solve/file", files={"file": (path.name, data)}, params=options),
             "Client": lambda: self._client.solve_file(path, **options),
+            "Job": lambda: self._client.wait(self._client.submit_file(path, **options)["id"]),
         }

@@ -5,7 +5,7 @@ import string
 import time
 import uuid
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -71,10 +71,7 @@ class Client:
 
         Options go in the URL, which has room for a `start` of 16,000 variables. For more, use `read_problem`.
         """
-        query: dict[str, Any] = _given(**options)
-        if "start" in query:
-            query["start"] = ",".join(f"{value:g}" for value in np.ravel(query["start"]).astype(float))
-        return cast(FileReply, self._upload("/solve/file", file, query))
+        return cast(FileReply, self._upload("/solve/file", file, options))
 
     def read_problem(self, file: File) -> Request:
         """A file's problem, as keywords for `solve`, `compare` or `submit`."""
@@ -95,9 +92,12 @@ class Client:
 
         One call never makes two jobs. Nor do several calls with the same request and `idempotency_key`.
         """
-        if fields.get("time_limit", 0) is None:
-            fields["time_limit"] = JOB_SECONDS
-        return self._queue("/jobs", body_of({"c": c, "A": A, "b": b, **fields}), idempotency_key)
+        body = body_of({"c": c, "A": A, "b": b, **_for_a_job(fields)})
+        return cast(Job, self._post("/jobs", body, _once(idempotency_key)))
+
+    def submit_file(self, file: File, *, idempotency_key: str | None = None, **options: Unpack[Options]) -> Job:
+        """Queue what `solve_file` does, as `submit` queues a `solve`."""
+        return cast(Job, self._upload("/jobs/file", file, _for_a_job(options), _once(idempotency_key)))
 
     def job(self, id: str) -> Job:
         """A job's state and progress, with its `result` so far."""
@@ -145,7 +145,7 @@ class Client:
     ) -> Job:
         """Queue a job that trains the namespace's checkpoint on its own problems, and promotes it if it is better."""
         body = _given(namespace=namespace, model=model, time_limit=time_limit, seed=seed)
-        return self._queue("/retrain", body, idempotency_key)
+        return cast(Job, self._post("/retrain", body, _once(idempotency_key)))
 
     def checkpoints(self, namespace: str | None = None) -> list[Checkpoint]:
         """The retrained checkpoints, newest first, and then the shipped ones."""
@@ -180,14 +180,11 @@ class Client:
         headers = {"Content-Type": "application/json", **(headers or {})}
         return self._connection.json("POST", path, content=encode(body), headers=headers)
 
-    def _queue(self, path: str, body: object, idempotency_key: str | None) -> Job:
-        """The caller's key may be any text, and a header may not."""
-        once = quote(idempotency_key or uuid.uuid4().hex, safe=string.punctuation)
-        return cast(Job, self._post(path, body, {"Idempotency-Key": once}))
-
-    def _upload(self, path: str, file: File, query: dict[str, Any]) -> Any:
-        part = Path(file).name, Path(file).read_bytes()
-        return self._connection.json("POST", path, files={"file": part}, params=query)
+    def _upload(self, path: str, file: File, options: Mapping[str, Any], headers: dict[str, str] | None = None) -> Any:
+        query, part = _given(**options), (Path(file).name, Path(file).read_bytes())
+        if "start" in query:
+            query["start"] = ",".join(f"{value:g}" for value in np.ravel(query["start"]).astype(float))
+        return self._connection.json("POST", path, files={"file": part}, params=query, headers=headers)
 
     def _answers(self, path: str) -> bool:
         try:
@@ -205,6 +202,15 @@ def shared_client(url: str | None, key: str | None) -> Client:
 @lru_cache(maxsize=16)
 def _client_of(_process: int, url: str, key: str) -> Client:
     return Client(url, key)
+
+
+def _once(idempotency_key: str | None) -> dict[str, str]:
+    """The caller's key may be any text, and a header may not."""
+    return {"Idempotency-Key": quote(idempotency_key or uuid.uuid4().hex, safe=string.punctuation)}
+
+
+def _for_a_job(options: Mapping[str, Any]) -> Mapping[str, Any]:
+    return {**options, "time_limit": JOB_SECONDS} if options.get("time_limit", 0) is None else options
 
 
 def _path(*segments: str) -> str:

@@ -1,7 +1,8 @@
 """A solver for PuLP: `prob.solve(LTMN())`."""
 
 import copy
-from itertools import repeat
+from itertools import count, repeat
+from operator import attrgetter, itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,8 @@ from ltmn_client.model import Floats, Model, Row, Variable
 from ltmn_client.solving import Outcome, solve
 
 PULP_4 = hasattr(pulp, "LpSolveStatus")  # a solve then returns statistics, and the problem has no status
+IDENTITY: Any = hash if PULP_4 else attrgetter("hash")  # of a variable; these getters spare a Python call for each term
+VARIABLE, COEFFICIENT = itemgetter(0), itemgetter(1)
 
 
 class LTMN(pulp.LpSolver):  # type: ignore[misc]
@@ -74,11 +77,12 @@ def _constraints(lp: Any) -> list[Any]:
 def _model(lp: Any, variables: list[Any], constraints: list[Any], warm: bool) -> Model:
     if lp.has_sos() if PULP_4 else lp.sos1 or lp.sos2:
         raise UnsupportedModel("ltmn takes no special ordered sets; write them as constraints")
-    column = {hash(variable): j for j, variable in enumerate(variables)}
+    column = dict(zip(map(IDENTITY, variables), count()))
 
     def row(terms: Any, lower: float | None = None, upper: float | None = None) -> Row:
         pairs = terms.items()
-        return Row(tuple(column[hash(variable)] for variable, _ in pairs), tuple(a for _, a in pairs), lower, upper)
+        cols = map(column.__getitem__, map(IDENTITY, map(VARIABLE, pairs)))
+        return Row(tuple(cols), tuple(map(COEFFICIENT, pairs)), lower, upper)
 
     return Model.of(
         (Variable(v.name, v.lowBound, v.upBound, v.cat != pulp.LpContinuous, v.varValue) for v in variables),

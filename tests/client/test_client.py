@@ -76,6 +76,8 @@ def test_files_are_solved_and_read(ltmn):
     problem = ltmn.read_problem(FILE)
     assert (reply["objective"], reply["names"]) == (11.5, problem["names"])
     assert ltmn.solve(**problem)["objective"] == 11.5
+    job = ltmn.wait(ltmn.submit_file(FILE, time_limit=None, start=np.zeros(5, bool))["id"])
+    assert (job["time_limit"], job["result"]["objective"], job["result"]["names"]) == (86_400, 11.5, reply["names"])
     for n, cause in (16_000, "start: has more entries"), (20_000, "too long"):
         with pytest.raises(LtmnError, match=cause):
             ltmn.solve_file(FILE, start=np.zeros(n))

@@ -1,5 +1,6 @@
 """Solve jobs over HTTP, on a server that runs them itself."""
 
+import gzip
 import json
 from contextlib import suppress
 
@@ -9,6 +10,8 @@ import psutil
 import pytest
 
 from tests.serving import TINY, alive, descendants, eventually, hard, has_a_solution, job_when, solve, submit
+
+PLAN = b"max\n 5 oak + 4 elm + 3 ash + 3 fee\nst\n 2 oak + 3 elm + ash <= 3\nbounds\n fee = 2\nbin\n oak elm ash\nend\n"
 
 
 def holds(body, result):
@@ -57,6 +60,47 @@ def test_an_idempotency_key_gives_one_job_for_one_body(client, namespace):
     assert submit(client, body, headers=key) == first != submit(client, body)
     assert client.post("/jobs", json=body | {"b": [4]}, headers=key).status_code == 409
     assert client.post("/retrain", json=body, headers=key).status_code == 409
+
+
+def test_a_file_is_a_job_whose_result_is_that_of_solving_it(client, namespace):
+    query = {"namespace": namespace, "seed": 1, "explain": True}
+    saved = gzip.compress(b"\xef\xbb\xbf" + PLAN.replace(b"\n", b"\r\n"))
+    path = submit(client, None, "/jobs/file", files={"file": ("PLAN.LP.GZ", saved)}, params=query | {"time_limit": 900})
+    job, reply = (
+        job_when(client, path),
+        solve(client, None, "/solve/file", files={"file": ("a.lp", PLAN)}, params=query),
+    )
+    assert (job["state"], job["time_limit"], job["namespace"]) == ("done", 900, namespace)
+    assert job["result"].keys() == reply.keys()
+    facts = [job["result"][field] for field in ("objective", "x", "names", "constants")]
+    assert facts == [14, [1, 0, 1], ["oak", "elm", "ash"], {"fee": 2}]
+    assert reply["memory"]["repeat"]
+
+
+@pytest.mark.parametrize(
+    ("query", "content", "cause"),
+    [
+        ({"time_limit": 86_401}, PLAN, "time_limit"),
+        ({"start": "1,0"}, PLAN, "start"),
+        ({}, PLAN.replace(b"oak elm ash", b"oak elm"), "ash"),
+        ({}, b"", "empty"),
+    ],
+)
+def test_a_bad_file_makes_no_job(client, namespace, query, content, cause):
+    refused = client.post("/jobs/file", files={"file": ("plan.lp", content)}, params=query | {"namespace": namespace})
+    assert refused.status_code == 422
+    assert cause in refused.json()["detail"]
+    assert client.get(f"/memory/{namespace}").status_code == 404
+
+
+def test_an_idempotency_key_holds_for_one_file_with_the_same_options(client, namespace):
+    def post(content, **options):
+        upload = {"files": {"file": ("plan.lp", content)}, "params": options | {"namespace": namespace}}
+        return client.post("/jobs/file", headers={"Idempotency-Key": namespace}, **upload)
+
+    assert post(PLAN).json()["id"] == post(PLAN).json()["id"]
+    others = post(PLAN + b"\n"), post(PLAN, time_limit=5), post(b"no problem")
+    assert [other.status_code for other in others] == [409] * 3
 
 
 def test_the_list_is_paged_newest_first_and_has_no_results(client, namespace):

@@ -172,6 +172,18 @@ def test_a_job_is_followed_and_cancelled(page, client, namespace):
     expect(page.locator("#ours strong")).to_have_text(f"{job['progress']['objective']:,.0f}")
 
 
+def test_a_files_job_from_another_client_is_shown_with_its_names(page, client, namespace):
+    client.post("/jobs/file", files={"file": ("plan.lp", PLAN)}, params={"namespace": namespace})
+    press(page, "Show")
+    expect(chosen(page)).to_have_text(["oak", "ash"])
+
+
+def test_a_job_is_followed_on_after_its_events_broke_off(page):
+    page.route("**/events", lambda route: route.abort(), times=1)
+    press(page, "Run as a job")
+    expect(page.locator("#ours .badge")).to_have_text("optimal")
+
+
 def test_neither_a_double_click_nor_a_request_that_is_sent_again_makes_two_jobs(page, client, namespace):
     page.route("**/jobs", lambda route: (route.fetch(), route.continue_()))
     button = page.get_by_role("button", name="Run as a job")
