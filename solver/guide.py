@@ -28,7 +28,7 @@ class Lessons:
     prices: Floats | None = None
     paid: Mapping[str, float] = field(default_factory=dict)  # each searcher's share of the credit
     work: float = 0.0  # in which that was so
-    rivals: Sequence[Bits] = ()  # good points, far from the best and from each other
+    rivals: Sequence[Bits] = ()  # good points that lie apart, the farther ones first
     shape: Shape | None = None  # of the presolved rows
 
 

@@ -57,7 +57,7 @@ def run(board: Board, propose: Callable[[], Guide] | None, hints: Hints, stop: S
     schedule = Schedule(arms, board.pool, stop)
     schedule.run(1 if stop.counted else threads)
     belief = commons.relaxed if commons.relaxed and commons.belief is commons.remembered else commons.belief
-    rivals = [x for _, x in commons.rivals if not np.array_equal(x, commons.elite[0][1])]
+    rivals = commons.rivals.beside(commons.elite[0][1]) if commons.elite else []
     paid = credit(schedule.wins, schedule.settled_by, hints.lessons.paid)
     return Lessons(belief.guide.prices, paid, stop.work, rivals, shape)
 

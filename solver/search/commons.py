@@ -13,11 +13,10 @@ from solver.problem import Bits, Floats, Problem
 from solver.search.belief import Belief
 from solver.search.crossover import crossover
 from solver.search.prices import by_prices, fitting
+from solver.search.rivals import Rivals
 from solver.stop import Stop
 
 ELITE = 8
-APART = 0.05  # the share of a point's ones that its rivals lack
-RIVALS = 6
 ROUGH = 2e-2  # the error from which the relaxation is a useful guide
 
 
@@ -33,7 +32,7 @@ class Commons:
         self.remembered: Belief | None = None  # by the prices of earlier solves
         self.habits: Floats | None = None
         self.origin: Bits | None = None  # a start that is not feasible, but may be nearer to the best points than any
-        self.rivals: list[tuple[float, Bits]] = []  # the results of runs that ended far apart, cheapest first
+        self.rivals = Rivals()  # among the results of runs
         self.elite: list[tuple[float, Bits]] = []  # distinct and checked, cheapest first
         self.confirmations = 0  # independent runs that ended at the cost of the best point
         self.improved_at = 0  # the work done when the best point came
@@ -110,17 +109,11 @@ class Commons:
             if not any(cost == other and np.array_equal(x, y) for other, y in self.elite):
                 self.elite = sorted([*self.elite, (cost, x.copy())], key=lambda member: member[0])[:ELITE]
 
-    def _keep_apart(self, x: Bits) -> None:
-        cost, least = self.problem.cost(x), max(APART * np.count_nonzero(x), 1)
-        with self._lock:
-            far = [member for member in self.rivals if np.count_nonzero(x > member[1]) >= least]
-            if len(far) == len(self.rivals) or cost < min(m[0] for m in self.rivals if not any(m is f for f in far)):
-                self.rivals = sorted([*far, (cost, x)], key=lambda member: member[0])[:RIVALS]
-
     def recombine(self, x: Bits) -> int:
         """Cross the feasible point `x` with each of the elite, and return the work done."""
         mates, child = self.elite, x
-        self._keep_apart(x)
+        with self._lock:
+            self.rivals.add(x, self.problem.cost(x))
         for _, mate in mates:
             child = crossover(self.problem, mate, child)
         if self.problem.cost(child) < self.cost:
