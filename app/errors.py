@@ -45,6 +45,10 @@ class Busy(Refusal):
         return cls("all CPUs are taken; try again shortly")
 
 
+class Fruitless(Busy):
+    """A brief turn has ended with no answer at all."""
+
+
 class Unavailable(Refusal):
     """The database or a solver process has failed. The service recovers by itself."""
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from app import metrics, tasks
 from app.deadlines import Lag, Turn, brief_end, needs_all_its_time, wait_for_a_place, wait_for_the_database
-from app.errors import Busy
+from app.errors import Busy, Fruitless
 from app.instant import Instant, answer_at_once, fragment_of
 from app.memory.backlog import Lesson
 from app.memory.memory import Memory, Visit
@@ -69,6 +69,8 @@ class Service:
         except Busy:
             if not submission.small or (ready and needs_all_its_time(submission, ready.options.model)):
                 raise
+        with suppress(Fruitless):  # in a crowd, one turn may pass before its process has had a CPU
+            return await self.search(visit, submission, started, "brief", ready=ready)
         return await self.search(visit, submission, started, "brief", ready=ready)
 
     async def search(
@@ -103,7 +105,7 @@ class Service:
             if bank_id and not solving.done():
                 self.memory.expect(bank_id, solving)
         if not turn.accepts(outcome):
-            raise Busy.of_cpus()
+            raise (Fruitless if outcome.status == "unknown" else Busy).of_cpus()
         metrics.SOLVES[outcome.status].inc()
         return outcome.reply
 

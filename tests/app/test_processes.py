@@ -103,17 +103,42 @@ def test_a_crowd_is_refused_but_small_requests_are_not_and_hanging_up_frees_the_
     eventually(lambda: running(client) == 0)
 
 
-def test_small_requests_get_a_brief_turn_behind_long_small_ones(client):
+@pytest.fixture
+def long_small_one(client):
+    """The request that holds every place but those for brief turns."""
     long = problem_to_json(families.knapsack(np.random.default_rng(0), 100, 30)) | {"time_limit": 60, "memory": "off"}
     long["A"] = np.reshape(long["A"]["values"], (30, 100)).astype(int).tolist()
     with ExitStack() as stack:
         for _ in range(8):
             stack.enter_context(posted(client, long))
         eventually(lambda: running(client) == 8)
-        for body in TINY | {"method": "sample", "time_limit": 30}, long | {"time_limit": 1}:
-            reply = eventually(lambda body=body: (r := client.post("/solve", json=body)).is_success and r.json())
-            assert reply["status"] == "feasible"
-        assert client.post("/solve", json=long).status_code == 429
+        yield long
+
+
+def test_small_requests_get_a_brief_turn_behind_long_small_ones(client, long_small_one):
+    for body in TINY | {"method": "sample", "time_limit": 30}, long_small_one | {"time_limit": 1}:
+        reply = eventually(lambda body=body: (r := client.post("/solve", json=body)).is_success and r.json())
+        assert reply["status"] == "feasible"
+    assert client.post("/solve", json=long_small_one).status_code == 429
+
+
+def test_a_brief_turn_that_passes_before_its_process_has_run_is_given_again(server, client, long_small_one):
+    (fork_server,) = psutil.Process(server.process.pid).children()
+    body = problem_to_json(families.assignment(np.random.default_rng(0), 40, 5)) | {"memory": "off"}
+
+    def after_a_stall():
+        client.post("/solve", json=body)  # which leaves an idle process for the next
+        with ThreadPoolExecutor() as threads, ExitStack() as stalled:
+            for child in fork_server.children():
+                with suppress(psutil.NoSuchProcess):
+                    child.suspend()
+                    stalled.enter_context(suppress(psutil.NoSuchProcess))
+                    stalled.callback(child.resume)
+            response = threads.submit(client.post, "/solve", json=body)
+            time.sleep(0.3)
+        return response.result().is_success and response.result().json()["x"]
+
+    eventually(after_a_stall)
 
 
 def test_a_highs_that_is_killed_costs_no_answer(server, client):
