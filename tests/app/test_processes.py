@@ -128,6 +128,7 @@ def test_a_brief_turn_that_passes_before_its_process_has_run_is_given_again(serv
 
     def after_a_stall():
         client.post("/solve", json=body)  # which leaves an idle process for the next
+        eventually(lambda: running(client) == 8)
         with ThreadPoolExecutor() as threads, ExitStack() as stalled:
             for child in fork_server.children():
                 with suppress(psutil.NoSuchProcess):
