@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from app import metrics
-from app.errors import Busy, Unavailable
+from app.errors import Busy, Fruitless, Unavailable
 from app.parsing import SolveOptions, skim
 from app.processes.places import SHORT_SOLVE_SECONDS, Size
 from app.processes.process import Process
@@ -71,6 +71,11 @@ class Turn:
 
     def accepts(self, outcome: Outcome) -> bool:
         return outcome.status in self.enough or not outcome.cut_short
+
+    def refusal(self, outcome: Outcome, options: Options) -> Busy:
+        """For an outcome that it does not accept."""
+        again = outcome.status == "unknown" and brief_end(self.started) < options.time_limit
+        return (Fruitless if again else Busy).of_cpus()
 
     async def outcome_of(self, solving: asyncio.Future[Outcome], process: Process) -> Outcome:
         """The final one. If that is late, or the process fails, the best so far that it has reported."""

@@ -46,7 +46,7 @@ class Busy(Refusal):
 
 
 class Fruitless(Busy):
-    """A brief turn has ended with no answer at all."""
+    """A brief turn has ended with no answer at all, and there is time for another."""
 
 
 class Unavailable(Refusal):

@@ -99,13 +99,14 @@ class Service:
 
             parcel = recalled.parcel(process.holds)
             solving = process.call(tasks.solve, request, parcel, started, turn.time_limit, places.share)
-            if bank_id:  # it is remembered even if the reply leaves without it
-                solving.add_done_callback(partial(self._remember, bank_id, submission, parcel.retrained_id, turn))
+            remember = partial(self._remember, bank_id, submission, parcel.retrained_id, turn)
+            solving.add_done_callback(remember)  # even if the reply leaves without it
             outcome = await turn.outcome_of(solving, process)
+            if not turn.accepts(outcome):
+                solving.remove_done_callback(remember)
+                raise turn.refusal(outcome, options)
             if bank_id and not solving.done():
                 self.memory.expect(bank_id, solving)
-        if not turn.accepts(outcome):
-            raise (Fruitless if outcome.status == "unknown" else Busy).of_cpus()
         metrics.SOLVES[outcome.status].inc()
         return outcome.reply
 
@@ -124,9 +125,14 @@ class Service:
         return Ready(request, options, recalled, bank_id)
 
     def _remember(
-        self, bank_id: BankId, submission: Submission, keyed_by: str | None, turn: Turn, solved: asyncio.Future[Outcome]
+        self,
+        bank_id: BankId | None,
+        submission: Submission,
+        keyed_by: str | None,
+        turn: Turn,
+        solved: asyncio.Future[Outcome],
     ) -> None:
-        if not solved.exception() and (outcome := solved.result()).fragment and turn.accepts(outcome):
+        if bank_id and not solved.exception() and (outcome := solved.result()).fragment and turn.accepts(outcome):
             self.memory.remember(Lesson.of_search(bank_id, submission, outcome.fragment, keyed_by))
 
     async def accept(self, visit: Visit, submission: Submission, instant: Instant) -> bytes:

@@ -69,7 +69,7 @@ def client(server):
 @pytest.fixture(autouse=True)
 def _no_job_outlives_its_test(request):
     """A long job left on the shared server would hold its place, and so fail the tests that follow."""
-    shared = request.getfixturevalue("client") if "client" in request.fixturenames else None
+    shared = request.getfixturevalue("client") if "server" in request.fixturenames else None
     yield
     for state in ("queued", "running") if shared else ():
         for job in shared.get("/jobs", params={"state": state}).json()["jobs"]:

@@ -225,7 +225,7 @@ def http(tmp_path_factory):
     try:
         with httpx.Client(base_url=server.wait(), timeout=90) as connected:
             for seed in range(20):
-                solve(connected, easy(seed, namespace="plans"))
+                solve(connected, easy(seed, namespace="plans", time_limit=30))
             yield connected
     finally:
         server.stop()

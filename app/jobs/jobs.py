@@ -12,7 +12,7 @@ import msgspec
 from sqlalchemy import Connection
 from xxhash import xxh3_128_hexdigest
 
-from app.errors import NotFound, Refusal, Unavailable
+from app.errors import NotFound, Unavailable
 from app.jobs.retraining import order_retrain
 from app.jobs.runner import Runner
 from app.jobs.solving import order_solve
@@ -23,7 +23,6 @@ from app.service import Service
 from app.store import jobs as store
 from app.store.jobs import Idempotency, Order, State
 from app.submission import Submission
-from solver.problem import BadInput
 
 POLL_SECONDS = (0.004, 0.25)  # the least and the most between two looks of a stream of events
 POLL_SHARE = 0.08  # of the time that it has been open, so that a short job's end is told soon
@@ -59,13 +58,10 @@ class Jobs:
         return await self._submit(tenant, partial(order_retrain, self._service, tenant, body), once)
 
     async def _submit(self, tenant: str, check: Callable[[], Awaitable[Order]], once: Idempotency | None) -> JobSummary:
-        """The job, once it is durable. A repeat gives the earlier job even if it would now be refused."""
-        try:
-            order = await check()
-        except (BadInput, Refusal):
-            if earlier := await self._run(store.find_repeat, tenant, once):
-                return summary_of(earlier)
-            raise
+        """The job, once it is durable."""
+        if once and (earlier := await self._run(store.find_repeat, tenant, once)):
+            return summary_of(earlier)
+        order = await check()
         job = await self._run(self._add, tenant, order, once)
         self._runner.wake(order.kind)
         return summary_of(job)

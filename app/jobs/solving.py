@@ -27,11 +27,11 @@ BANK_SECONDS = 10  # how long a job waits for its bank before it goes on without
 
 
 async def order_solve(service: Service, submission: Submission) -> Order:
-    """Check a request. Reading is soon over, so it may take the place of a small solve."""
+    """Check a request. Reading is soon over, so it may take the place of a smaller solve."""
     limits = service.settings.limits
     if submission.light:
         return _order(None, submission, limits)
-    async with service.solvers.lease("small") as process:
+    async with service.solvers.lease("brief" if submission.small else "small") as process:
         return await process.call(_order, submission, limits)
 
 

@@ -45,7 +45,7 @@ class Work(ABC):
 
     @property
     def is_light(self) -> bool:
-        """Whether its process will hold so little memory that it may be kept for the next job."""
+        """Whether its process will hold no more than a solver process does, and so may be kept for the next job."""
         return False
 
     @abstractmethod

@@ -16,7 +16,7 @@ const ACTIONS = {
   DELETE: "Empty the slot that was used last",
 };
 const EMPTY = { slots: [], pointer: 0, steps: 0, actions: {} };
-const SAMPLES = { requests: 20, markets: 6, seconds: 0.1 }; // as many as a retrain needs
+const SAMPLES = { requests: 20, markets: 6, seconds: 5 }; // as many as a retrain needs; each is proved at once
 
 const card = $("#memory");
 const model = $("select", card);

@@ -120,6 +120,9 @@ class FileOptions(SolveOptions):
 class JobFileOptions(JobOptions, FileOptions):
     """The query parameters of `POST /jobs/file`."""
 
+    time_limit: float = Field(Options.time_limit, gt=0, le=DAY)
+    """Seconds of solving, up to a day."""
+
 
 class Objective(Fields):
     sense: Sense = "max"

@@ -129,7 +129,7 @@ def test_no_route_serves_a_revoked_key_or_none(public):
 
 def test_a_tenant_gets_nothing_of_anothers(tenant):
     owner, other = tenant(), tenant()
-    body = hard(namespace="plans", time_limit=0.5)
+    body = hard(namespace="plans", work_limit=10**7, time_limit=10)
     solve(owner, body)
     before = owner.get("/memory/plans").json()
     assert before["steps"] == 1

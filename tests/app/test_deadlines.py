@@ -3,7 +3,7 @@ import time
 import pytest
 
 from app.deadlines import Turn, wait_for_a_place
-from app.errors import Busy
+from app.errors import Busy, Fruitless
 from app.submission import Submission
 from app.tasks import Outcome, _cut_short
 from model.answer import Answer
@@ -39,6 +39,14 @@ def test_a_brief_turn_keeps_its_rules_when_the_lag_has_taken_what_was_left_of_th
     turn = Turn(time.monotonic() - 7, 7.05).briefly(Options(time_limit=60, work_limit=10**9), whole=False)
     assert turn.time_limit == 7.05
     assert not turn.accepts(Outcome("feasible", b"", cut_short=True))
+
+
+@pytest.mark.parametrize(
+    ("spent", "status", "refusal"), [(1, "unknown", Fruitless), (1, "feasible", Busy), (59.95, "unknown", Busy)]
+)
+def test_a_brief_turn_is_given_again_only_if_it_found_nothing_and_another_fits(spent, status, refusal):
+    turn, outcome = Turn(time.monotonic() - spent, spent), Outcome(status, b"", cut_short=True)
+    assert type(turn.refusal(outcome, Options(time_limit=60))) is refusal
 
 
 def test_a_request_that_needs_all_its_time_takes_no_brief_turn():

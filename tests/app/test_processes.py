@@ -122,6 +122,11 @@ def test_small_requests_get_a_brief_turn_behind_long_small_ones(client, long_sma
     assert client.post("/solve", json=long_small_one).status_code == 429
 
 
+def test_a_small_file_is_taken_as_a_job_behind_long_solves(client, long_small_one, namespace):
+    upload = {"files": {"file": ("tiny.json", json.dumps(TINY))}, "params": {"namespace": namespace}}
+    assert client.post("/jobs/file", **upload).status_code == 202
+
+
 def test_a_brief_turn_that_passes_before_its_process_has_run_is_given_again(server, client, long_small_one):
     (fork_server,) = psutil.Process(server.process.pid).children()
     body = problem_to_json(families.assignment(np.random.default_rng(0), 40, 5)) | {"memory": "off"}

@@ -55,7 +55,7 @@ def test_the_memory_survives_a_shutdown_and_a_crash(start_server):
         assert client.get("/memory/default").json() == before
         assert client.get("/memory/last").json()["steps"] == 1
         assert solve(client, drawn(30))["memory"]["slots_read"] > 0
-        time.sleep(1)
+        assert client.get("/memory/default").json()["steps"] == 31  # which waits for the step to be written
         threads.submit(client.post, "/solve", json=hard(time_limit=60))
         eventually(lambda: metric(client, "ltmn_solves_running"))
         family = descendants(server)
@@ -111,8 +111,7 @@ def test_replicas_share_their_memory_and_outlive_the_database(start_server, post
 def what_one_learns_the_other_reads(one, two):
     assert solve(two, drawn(0, memory="read"))["memory"]["slots_read"] == 0
     solve(one, drawn(0))
-    time.sleep(1)
-    assert solve(two, drawn(0, memory="read"))["memory"]["repeat"]
+    eventually(lambda: solve(two, drawn(0, memory="read"))["memory"]["repeat"])
 
 
 def no_step_is_lost_or_doubled(one, two):

@@ -113,7 +113,7 @@ def test_a_namespace_is_inspected_retrained_and_erased(ltmn, namespace):
     with pytest.raises(LtmnError, match="needs 20 different problems"):
         ltmn.retrain(namespace)
     for seed in range(20):
-        ltmn.solve(**easy(seed, namespace=namespace))
+        ltmn.solve(**easy(seed, namespace=namespace, time_limit=30))
     bank = ltmn.memory(namespace)
     assert bank["steps"] == 20
     job = ltmn.cancel(ltmn.retrain(namespace, time_limit=50)["id"])

@@ -50,19 +50,19 @@ def test_a_gap_that_is_reached_needs_no_job(namespace, submitted, monkeypatch):
 
 
 def test_a_long_time_limit_is_spent_in_a_job_that_begins_from_the_best_so_far(ltmn, namespace, submitted):
-    result = solve(HARD, namespace, time_limit=1)
+    result = solve(HARD, namespace, time_limit=2)
     assert (result.status, result.success) == (1, False)
     assert result.mip_dual_bound < result.fun == HARD.costs @ result.x <= HARD.costs @ submitted[0]["start"] < 0
     (job,) = ltmn.jobs(namespace)
     assert job["ended_at"]
-    assert job["time_limit"] < 1
+    assert job["time_limit"] < 2
 
 
 def test_a_job_that_never_leaves_the_queue_loses_neither_the_deadline_nor_the_answer(ltmn, namespace, submitted):
     for _ in range(2):
         ltmn.submit(c=HARD.c, A=HARD.A, b=HARD.upper, time_limit=60, namespace=namespace, memory="off")
     try:
-        result = solve(HARD, namespace, time_limit=0.5)
+        result = solve(HARD, namespace, time_limit=1.5)
         ours = next(ltmn.jobs(namespace))
     finally:
         ltmn.erase(namespace)

@@ -82,8 +82,7 @@ def test_replicas_and_workers_write_one_bank_and_lose_no_step(cluster, replicas,
     one, two = replicas
     drawn = hard(namespace=namespace, method="sample", time_limit=30)
     job_when(two, submit(one, drawn))
-    time.sleep(1)
-    assert solve(two, drawn | {"memory": "read"})["memory"]["repeat"]
+    eventually(lambda: solve(two, drawn | {"memory": "read"})["memory"]["repeat"])
 
     def send(client):
         paths = [submit(client, easy(seed, namespace=namespace, time_limit=30)) for seed in range(4)]

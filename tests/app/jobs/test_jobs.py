@@ -121,11 +121,14 @@ def test_the_list_is_paged_newest_first_and_has_no_results(client, namespace):
 
 
 def test_events_follow_a_job_to_its_result(client, namespace):
-    body = hard(namespace=namespace, time_limit=2)
-    path = submit(client, body)
+    body = hard(namespace=namespace, time_limit=600)
+    path, events = submit(client, body), []
     with client.stream("GET", f"{path}/events") as response:
         assert response.headers["Content-Type"].startswith("text/event-stream")
-        events = [json.loads(line[5:]) for line in response.iter_lines() if line.startswith("data:")]
+        for line in response.iter_lines():
+            events += [json.loads(line[5:])] if line.startswith("data:") else []
+            if sum(bool(event["progress"]["objective"]) for event in events) == 2:
+                client.post(f"{path}/cancel")
     assert events[-1] == client.get(path).json()
     assert holds(body, events[-1]["result"])
     objectives = [event["progress"]["objective"] for event in events if event["progress"]["objective"]]

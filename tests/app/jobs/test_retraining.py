@@ -88,7 +88,7 @@ def test_a_better_candidate_is_promoted_and_can_be_rolled_back(server, client, n
     fill(client, namespace, roomy, 25)
     useless, original = activate_a_useless_checkpoint(server, client, namespace), shipped("graph").id
     slots = client.get(f"/memory/{namespace}").json()["slots"]
-    job = job_when(client, submit(client, {"namespace": namespace, "time_limit": 11, "seed": 0}, "/retrain"))
+    job = job_when(client, submit(client, {"namespace": namespace, "time_limit": 25, "seed": 0}, "/retrain"))
     result, held_out = job["result"], job["result"]["held_out"]
     assert (job["state"], result["promoted"], result["previous"]) == ("done", True, useless), str(job)
     assert held_out["candidate"]["sample"] < held_out["active"]["sample"]

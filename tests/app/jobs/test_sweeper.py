@@ -99,6 +99,23 @@ def test_only_a_silent_worker_loses_its_job_and_it_can_then_change_nothing(datab
     assert not run(jobs.end_job, after[1].ticket, "failed", None)
 
 
+def test_tickets_rank_by_arrival_within_a_tenant_and_a_job_keeps_its_rank(database, run, add, tickets):
+    def rank(job):
+        table = "workflow_status" if database.is_sqlite else "dbos.workflow_status"
+        ticket = run(jobs.find_job, job.tenant, job.id).ticket
+        query = text(f"SELECT priority FROM {table} WHERE workflow_uuid = :ticket")
+        return run(lambda connection: connection.scalar(query, {"ticket": ticket}))
+
+    first, second, foreign = add(), add(), add(tenant="other")
+    run(jobs.claim_job, second.ticket)
+    third = add()
+    run(tickets.release, second.ticket, None, failed=False)
+    assert list(map(rank, [first, second, third, foreign])) == [1, 2, 3, 1]
+    for job in first, second, third:
+        run(jobs.cancel_job, "acme", job.id, at_once=True)
+    assert rank(add()) == 1
+
+
 def test_a_job_that_was_to_be_cancelled_is_not_tried_again(run, add, tickets):
     job = add()
     run(jobs.claim_job, job.ticket)

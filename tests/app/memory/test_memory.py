@@ -7,9 +7,8 @@ from tests.serving import TINY, easy, eventually, hard, metric, row_counts, solv
 
 
 def test_a_request_reads_the_one_just_answered(client, namespace):
-    first = solve(client, hard(namespace=namespace, time_limit=0.5))
-    again = solve(client, hard(namespace=namespace, time_limit=0.5))
-    related = solve(client, hard(1, namespace=namespace, time_limit=0.5))
+    options = {"namespace": namespace, "work_limit": 10**8, "time_limit": 10}
+    first, again, related = (solve(client, hard(variant, **options)) for variant in (0, 0, 1))
     assert first["memory"] == {"slots_read": 0, "repeat": False}
     assert again["memory"]["repeat"]
     assert again["objective"] >= first["objective"]
@@ -100,8 +99,8 @@ def test_a_batch_in_flight_does_not_bring_an_erased_namespace_back(client, names
 
 def test_requests_at_once_keep_a_bank_whole(client, namespace):
     def send(seed):
-        body = hard(seed % 4, offset=seed, time_limit=0.1) if seed % 2 else easy(seed, time_limit=10)
-        return solve(client, body | {"namespace": namespace})
+        body = hard(seed % 4, offset=seed, work_limit=10**7) if seed % 2 else easy(seed)
+        return solve(client, body | {"namespace": namespace, "time_limit": 10})
 
     with ThreadPoolExecutor(3) as threads:
         list(threads.map(send, range(24)))

@@ -179,9 +179,11 @@ def test_a_files_job_from_another_client_is_shown_with_its_names(page, client, n
 
 
 def test_a_job_is_followed_on_after_its_events_broke_off(page):
-    page.route("**/events", lambda route: route.abort(), times=1)
+    ways = [lambda route: route.fulfill(body='data: {"id": "cut'), lambda route: route.abort()]
+    page.route("**/events", lambda route: ways.pop()(route), times=2)
     press(page, "Run as a job")
     expect(page.locator("#ours .badge")).to_have_text("optimal")
+    assert ways == []
 
 
 def test_neither_a_double_click_nor_a_request_that_is_sent_again_makes_two_jobs(page, client, namespace):
@@ -199,7 +201,7 @@ def test_neither_a_double_click_nor_a_request_that_is_sent_again_makes_two_jobs(
 def test_the_memory_follows_other_clients_and_can_be_erased(page, client, namespace):
     expect(page.locator("#slots span")).to_have_count(SLOTS)
     for seed in range(5):
-        solve(client, easy(seed, namespace=namespace))
+        solve(client, easy(seed, namespace=namespace, time_limit=30))
     bank, card = client.get(f"/memory/{namespace}").json(), page.locator("#memory")
     expect(card).to_contain_text(f"{len(bank['slots'])} of {SLOTS} slots, 5 steps")
     cells = page.locator("#slots span").evaluate_all("cells => cells.map(cell => cell.className)")
