@@ -1,18 +1,19 @@
 """How a request's time is shared out: for a place, for the database, for solving and for the reply."""
 
 import asyncio
+import math
 import time
 from dataclasses import dataclass
 from typing import get_args
 
 from app import metrics
-from app.errors import Busy, Fruitless, Unavailable
+from app.errors import Busy, Unavailable
 from app.parsing import SolveOptions, skim
 from app.processes.places import SHORT_SOLVE_SECONDS, Size
 from app.processes.process import Process
 from app.replying import amended
 from app.submission import Submission
-from app.tasks import Outcome
+from app.tasks import Clock, Outcome
 from solver.options import Options
 from solver.pool import Status
 
@@ -20,6 +21,7 @@ from solver.pool import Status
 WIND_UP_SHARE, WIND_UP_SECONDS = 0.04, 0.012
 WAIT_SHARES: dict[Size, float] = {"large": 0.5, "small": 0.25, "brief": 0.7}  # of the time limit, for a place
 LONGEST_WAITS: dict[Size, float] = {"large": 30, "small": SHORT_SOLVE_SECONDS, "brief": Busy.RETRY_SECONDS}
+GRACE_SECONDS = 0.3  # more for a brief turn with no answer yet: in a crowd, its process may hardly have had a CPU
 SKIMMED_BYTES = 2**21  # finding the time limit in more than this would hold up the event loop
 
 TICK_SECONDS, TICK_WEIGHT = 0.025, 0.1  # of the clock that times the event loop
@@ -50,6 +52,11 @@ class Turn:
     started: float
     time_limit: float
     enough: tuple[Status, ...] = get_args(Status)  # the statuses that will do if it uses all of that time
+    answered_limit: float = math.inf
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.started, self.time_limit, self.answered_limit)
 
     def briefly(self, options: Options, whole: bool) -> "Turn":
         """For a small request that found long ones in every place. Most need no more.
@@ -63,7 +70,8 @@ class Turn:
             raise Busy.of_cpus()
         repeats = options.work_limit or options.method == "sample"
         urgent = options.time_limit <= Busy.RETRY_SECONDS and not repeats
-        return Turn(self.started, min(cut, self.time_limit), ("feasible", "optimal", "infeasible") if urgent else ())
+        enough: tuple[Status, ...] = ("feasible", "optimal", "infeasible") if urgent else ()
+        return Turn(self.started, min(cut + GRACE_SECONDS, self.time_limit), enough, cut)
 
     @property
     def remaining(self) -> float:
@@ -71,11 +79,6 @@ class Turn:
 
     def accepts(self, outcome: Outcome) -> bool:
         return outcome.status in self.enough or not outcome.cut_short
-
-    def refusal(self, outcome: Outcome, options: Options) -> Busy:
-        """For an outcome that it does not accept."""
-        again = outcome.status == "unknown" and brief_end(self.started) < options.time_limit
-        return (Fruitless if again else Busy).of_cpus()
 
     async def outcome_of(self, solving: asyncio.Future[Outcome], process: Process) -> Outcome:
         """The final one. If that is late, or the process fails, the best so far that it has reported."""

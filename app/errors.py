@@ -45,10 +45,6 @@ class Busy(Refusal):
         return cls("all CPUs are taken; try again shortly")
 
 
-class Fruitless(Busy):
-    """A brief turn has ended with no answer at all, and there is time for another."""
-
-
 class Unavailable(Refusal):
     """The database or a solver process has failed. The service recovers by itself."""
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from app import metrics, tasks
 from app.deadlines import Lag, Turn, brief_end, needs_all_its_time, wait_for_a_place, wait_for_the_database
-from app.errors import Busy, Fruitless
+from app.errors import Busy
 from app.instant import Instant, answer_at_once, fragment_of
 from app.memory.backlog import Lesson
 from app.memory.memory import Memory, Visit
@@ -69,8 +69,6 @@ class Service:
         except Busy:
             if not submission.small or (ready and needs_all_its_time(submission, ready.options.model)):
                 raise
-        with suppress(Fruitless):  # in a crowd, one turn may pass before its process has had a CPU
-            return await self.search(visit, submission, started, "brief", ready=ready)
         return await self.search(visit, submission, started, "brief", ready=ready)
 
     async def search(
@@ -98,13 +96,13 @@ class Service:
             turn = turn.briefly(options, whole) if size == "brief" else turn
 
             parcel = recalled.parcel(process.holds)
-            solving = process.call(tasks.solve, request, parcel, started, turn.time_limit, places.share)
+            solving = process.call(tasks.solve, request, parcel, turn.clock, places.share)
             remember = partial(self._remember, bank_id, submission, parcel.retrained_id, turn)
             solving.add_done_callback(remember)  # even if the reply leaves without it
             outcome = await turn.outcome_of(solving, process)
             if not turn.accepts(outcome):
                 solving.remove_done_callback(remember)
-                raise turn.refusal(outcome, options)
+                raise Busy.of_cpus()
             if bank_id and not solving.done():
                 self.memory.expect(bank_id, solving)
         metrics.SOLVES[outcome.status].inc()

@@ -61,6 +61,13 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Clock:
+    started: float
+    time_limit: float
+    answered_limit: float = math.inf  # from then on, the solve ends as soon as it has an answer
+
+
+@dataclass(frozen=True)
 class Outcome:
     status: Status
     reply: bytes
@@ -86,8 +93,7 @@ def solve(
     session: Session,
     given: SolveRequest | None,
     parcel: Parcel,
-    started: float,
-    time_limit: float,
+    clock: Clock,
     threads: int,
     earlier: bytes | None = None,
 ) -> Outcome:
@@ -102,14 +108,18 @@ def solve(
     saved = msgspec.json.decode(earlier, type=Reply) if earlier else None
     if saved and saved.x:
         request = replace(request, options=replace(request.options, start=np.array(saved.x, np.int8)))
-    stop = Stop(time_limit, started, request.options.work_limit or math.inf, session.cancelled.is_set)
+    so_far: list[Answer] = []
+
+    def called_off() -> bool:
+        return session.cancelled.is_set() or (stop.elapsed > clock.answered_limit and so_far[0].pool.best is not None)
+
+    stop: Stop = Stop(clock.time_limit, clock.started, request.options.work_limit or math.inf, called_off)
 
     def outcome(answer: Answer, fragment: Fragment | None = None) -> Outcome:
         reply = reply_to(answer, stop.elapsed, checkpoint.id if checkpoint else None, named)
         return Outcome(reply.status, msgspec.json.encode(reply), fragment, _cut_short(answer, stop))
 
     with ExitStack() as stack:
-        so_far: list[Answer] = []
 
         def watch(found: Answer) -> None:
             so_far.append(found)
@@ -129,7 +139,8 @@ def _cut_short(answer: Answer, stop: Stop) -> bool:
     """Whether more time might have changed the answer. A search may end a little early, when no more steps fit."""
     if answer.pool.settled and answer.conflict is None:
         return False
-    return stop.remaining <= 0 or not (answer.pool.settled or stop.counted or answer.pool.options.method == "sample")
+    ends_by_itself = answer.pool.settled or stop.counted or answer.pool.options.method == "sample"
+    return stop.remaining <= 0 or stop.cancelled() or not ends_by_itself
 
 
 @contextmanager

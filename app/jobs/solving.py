@@ -67,8 +67,8 @@ class Solving(Work):
         recollection = await service.memory.recall(namespace, heading.options, heading.memory != "off", BANK_SECONDS)
         parcel = recollection.parcel(process.holds)
         self.started = time.monotonic() - Progress(**job.progress).seconds
-        solving = process.call(tasks.solve, None, parcel, self.started, job.time_limit, self.threads, earlier)
-        self.outcome = await solving
+        clock = tasks.Clock(self.started, job.time_limit)
+        self.outcome = await process.call(tasks.solve, None, parcel, clock, self.threads, earlier)
         if fragment := self.outcome.fragment:
             submission = await asyncio.to_thread(Submission.from_bytes, request)
             bank_id = job.namespace_id, core_of(heading.options)

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from app.deadlines import Turn, wait_for_a_place
-from app.errors import Busy, Fruitless
+from app.errors import Busy
 from app.submission import Submission
 from app.tasks import Outcome, _cut_short
 from model.answer import Answer
@@ -41,12 +41,11 @@ def test_a_brief_turn_keeps_its_rules_when_the_lag_has_taken_what_was_left_of_th
     assert not turn.accepts(Outcome("feasible", b"", cut_short=True))
 
 
-@pytest.mark.parametrize(
-    ("spent", "status", "refusal"), [(1, "unknown", Fruitless), (1, "feasible", Busy), (59.95, "unknown", Busy)]
-)
-def test_a_brief_turn_is_given_again_only_if_it_found_nothing_and_another_fits(spent, status, refusal):
-    turn, outcome = Turn(time.monotonic() - spent, spent), Outcome(status, b"", cut_short=True)
-    assert type(turn.refusal(outcome, Options(time_limit=60))) is refusal
+@pytest.mark.parametrize(("time_limit", "unanswered"), [(60, 1.4), (1.2, 1.2)])
+def test_a_brief_turn_lasts_longer_while_it_has_no_answer_but_not_past_the_limit(monkeypatch, time_limit, unanswered):
+    monkeypatch.setattr(time, "monotonic", lambda: 1.0)
+    clock = Turn(0.0, time_limit).briefly(Options(time_limit=time_limit), whole=False).clock
+    assert (clock.answered_limit, clock.time_limit) == pytest.approx((1.1, unanswered))
 
 
 def test_a_request_that_needs_all_its_time_takes_no_brief_turn():
@@ -72,6 +71,7 @@ def test_an_unsettled_search_and_an_unfinished_explanation_count_as_cut_short():
     pool = Pool(Problem.build([1], [[1]], lower=2), Options(), Stop(60))
     assert _cut_short(Answer(pool), Stop(60))
     assert not _cut_short(Answer(pool), Stop(60, work_limit=1))
+    assert _cut_short(Answer(pool), Stop(60, work_limit=1, cancelled=lambda: True))
     pool.close([])
     assert not _cut_short(Answer(pool), Stop(0))
     assert _cut_short(Answer(pool, conflict=[0]), Stop(0))

@@ -119,7 +119,8 @@ def test_small_requests_get_a_brief_turn_behind_long_small_ones(client, long_sma
     for body in TINY | {"method": "sample", "time_limit": 30}, long_small_one | {"time_limit": 1}:
         reply = eventually(lambda body=body: (r := client.post("/solve", json=body)).is_success and r.json())
         assert reply["status"] == "feasible"
-    assert client.post("/solve", json=long_small_one).status_code == 429
+    for repeats in {}, {"time_limit": 1, "work_limit": 10**12}:
+        assert client.post("/solve", json=long_small_one | repeats).status_code == 429
 
 
 def test_a_small_file_is_taken_as_a_job_behind_long_solves(client, long_small_one, namespace):
@@ -127,7 +128,7 @@ def test_a_small_file_is_taken_as_a_job_behind_long_solves(client, long_small_on
     assert client.post("/jobs/file", **upload).status_code == 202
 
 
-def test_a_brief_turn_that_passes_before_its_process_has_run_is_given_again(server, client, long_small_one):
+def test_a_brief_turn_that_passes_before_its_process_has_run_goes_on_to_an_answer(server, client, long_small_one):
     (fork_server,) = psutil.Process(server.process.pid).children()
     body = problem_to_json(families.assignment(np.random.default_rng(0), 40, 5)) | {"memory": "off"}
 
@@ -141,7 +142,7 @@ def test_a_brief_turn_that_passes_before_its_process_has_run_is_given_again(serv
                     stalled.enter_context(suppress(psutil.NoSuchProcess))
                     stalled.callback(child.resume)
             response = threads.submit(client.post, "/solve", json=body)
-            time.sleep(0.3)
+            time.sleep(0.2)
         return response.result().is_success and response.result().json()["x"]
 
     eventually(after_a_stall)
