@@ -64,7 +64,7 @@ class Heading:
 class Clock:
     started: float
     time_limit: float
-    answered_limit: float = math.inf  # from then on, the solve ends as soon as it has an answer
+    answered_limit: float = math.inf  # as in `Stop`
 
 
 @dataclass(frozen=True)
@@ -108,18 +108,15 @@ def solve(
     saved = msgspec.json.decode(earlier, type=Reply) if earlier else None
     if saved and saved.x:
         request = replace(request, options=replace(request.options, start=np.array(saved.x, np.int8)))
-    so_far: list[Answer] = []
-
-    def called_off() -> bool:
-        return session.cancelled.is_set() or (stop.elapsed > clock.answered_limit and so_far[0].pool.best is not None)
-
-    stop: Stop = Stop(clock.time_limit, clock.started, request.options.work_limit or math.inf, called_off)
+    work_limit = request.options.work_limit or math.inf
+    stop = Stop(clock.time_limit, clock.started, work_limit, session.cancelled.is_set, clock.answered_limit)
 
     def outcome(answer: Answer, fragment: Fragment | None = None) -> Outcome:
         reply = reply_to(answer, stop.elapsed, checkpoint.id if checkpoint else None, named)
         return Outcome(reply.status, msgspec.json.encode(reply), fragment, _cut_short(answer, stop))
 
     with ExitStack() as stack:
+        so_far: list[Answer] = []
 
         def watch(found: Answer) -> None:
             so_far.append(found)
@@ -139,8 +136,7 @@ def _cut_short(answer: Answer, stop: Stop) -> bool:
     """Whether more time might have changed the answer. A search may end a little early, when no more steps fit."""
     if answer.pool.settled and answer.conflict is None:
         return False
-    ends_by_itself = answer.pool.settled or stop.counted or answer.pool.options.method == "sample"
-    return stop.remaining <= 0 or stop.cancelled() or not ends_by_itself
+    return stop.remaining <= 0 or not (answer.pool.settled or stop.counted or answer.pool.options.method == "sample")
 
 
 @contextmanager

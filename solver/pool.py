@@ -103,6 +103,7 @@ class Pool:
             if found.exact < self.cost_of_rank(0):
                 self.trace.append(Improvement(self._stop.elapsed, found.cost, source))
                 self.finds[threading.get_ident()] += 1
+                self._stop.note_answer()
             kept = rivals = self.solutions
             if distance == 1:  # only `x` itself is too near, and that has its cost
                 rivals = kept[

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 WORK_A_SECOND = 1e9  # roughly, on one core
+IMPROVING_SECONDS = 0.05  # the least that `answered_limit` leaves for improving a first answer
 
 
 @dataclass
@@ -20,6 +21,7 @@ class Stop:
     started: float = field(default_factory=time.monotonic)
     work_limit: float = math.inf
     cancelled: Callable[[], bool] = lambda: False
+    answered_limit: float = math.inf  # takes the place of a later `time_limit` once there is an answer
     work: int = 0
 
     @property
@@ -46,6 +48,9 @@ class Stop:
     def affords(self, work: float) -> bool:
         """Whether this much work would end before the deadline. Under a work limit, anything may begin."""
         return self.counted or work < self.remaining * WORK_A_SECOND
+
+    def note_answer(self) -> None:
+        self.time_limit = min(self.time_limit, max(self.answered_limit, self.elapsed + IMPROVING_SECONDS))
 
     def spend(self, work: int) -> None:
         self.work += work

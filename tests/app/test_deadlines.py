@@ -71,7 +71,6 @@ def test_an_unsettled_search_and_an_unfinished_explanation_count_as_cut_short():
     pool = Pool(Problem.build([1], [[1]], lower=2), Options(), Stop(60))
     assert _cut_short(Answer(pool), Stop(60))
     assert not _cut_short(Answer(pool), Stop(60, work_limit=1))
-    assert _cut_short(Answer(pool), Stop(60, work_limit=1, cancelled=lambda: True))
     pool.close([])
     assert not _cut_short(Answer(pool), Stop(0))
     assert _cut_short(Answer(pool, conflict=[0]), Stop(0))

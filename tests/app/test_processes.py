@@ -36,6 +36,25 @@ def posted(client, body, route="/solve"):
         yield
 
 
+@contextmanager
+def suspended(processes):
+    with ExitStack() as stack:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+                stack.enter_context(suppress(psutil.NoSuchProcess))
+                stack.callback(process.resume)
+        yield
+
+
+def cpu_times(parent):
+    times = {}
+    for process in parent.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            times[process] = process.cpu_times()
+    return times
+
+
 def at_work(server):
     """The solver process that first spends half a second of CPU, and so has found and reported something."""
     (fork_server,) = psutil.Process(server.process.pid).children()
@@ -128,22 +147,23 @@ def test_a_small_file_is_taken_as_a_job_behind_long_solves(client, long_small_on
     assert client.post("/jobs/file", **upload).status_code == 202
 
 
-def test_a_brief_turn_that_passes_before_its_process_has_run_goes_on_to_an_answer(server, client, long_small_one):
+@pytest.mark.parametrize("options", [{}, {"method": "sample", "time_limit": 30}])
+def test_a_brief_turn_that_passes_before_its_process_has_run_goes_on(server, client, long_small_one, options):
     (fork_server,) = psutil.Process(server.process.pid).children()
-    body = problem_to_json(families.assignment(np.random.default_rng(0), 40, 5)) | {"memory": "off"}
+    body = problem_to_json(families.assignment(np.random.default_rng(0), 40, 5)) | {"memory": "off"} | options
 
     def after_a_stall():
         client.post("/solve", json=body)  # which leaves an idle process for the next
         eventually(lambda: running(client) == 8)
-        with ThreadPoolExecutor() as threads, ExitStack() as stalled:
-            for child in fork_server.children():
-                with suppress(psutil.NoSuchProcess):
-                    child.suspend()
-                    stalled.enter_context(suppress(psutil.NoSuchProcess))
-                    stalled.callback(child.resume)
-            response = threads.submit(client.post, "/solve", json=body)
-            time.sleep(0.2)
-        return response.result().is_success and response.result().json()["x"]
+        before = cpu_times(fork_server)
+        time.sleep(0.3)
+        after = cpu_times(fork_server)
+        idle = {process for process in after if before.get(process) == after[process]}
+        with suspended(after.keys() - idle), ThreadPoolExecutor() as threads:  # so that a slow machine is fast enough
+            with suspended(idle):
+                response = threads.submit(client.post, "/solve", json=body)
+                time.sleep(0.2)
+            return response.result().is_success and response.result().json()["x"]
 
     eventually(after_a_stall)
 

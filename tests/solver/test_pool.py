@@ -1,7 +1,9 @@
 import math
+import time
 from fractions import Fraction
 
 import numpy as np
+import pytest
 
 from solver.options import Options
 from solver.pool import Pool
@@ -25,6 +27,19 @@ def test_a_point_that_fails_the_check_never_enters():
     pool = pool_of([-1, -1], upper=1)
     assert not pool.offer(bits("11"), "search")
     assert (pool.status, pool.solutions, pool.trace) == ("unknown", [], [])
+
+
+@pytest.mark.parametrize(("first_answer", "time_limit"), [(0.01, 0.1), (0.2, 0.25), (0.39, 0.4)])
+def test_a_first_answer_brings_the_deadline_forward_but_may_be_improved(monkeypatch, first_answer, time_limit):
+    stop = Stop(0.4, started=0.0, answered_limit=0.1)
+    pool = Pool(Problem.build([-1, -1], [[1, 1]], upper=1), Options(), stop)
+    monkeypatch.setattr(time, "monotonic", lambda: first_answer)
+    pool.offer(bits("11"), "search")
+    assert stop.time_limit == 0.4
+    pool.offer(bits("00"), "search")
+    monkeypatch.setattr(time, "monotonic", lambda: first_answer + 0.04)
+    pool.offer(bits("01"), "search")
+    assert stop.time_limit == pytest.approx(time_limit)
 
 
 def test_it_keeps_the_best_few_once_each_and_traces_improvements():
