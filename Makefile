@@ -14,8 +14,10 @@ $(VENV)/installed: pyproject.toml
 run: install
 	$(BIN)/ltmn serve
 
+# The kernels are compiled first, so that the two workers do not both do it.
 test: install
-	$(BIN)/pytest
+	$(BIN)/python -c "from app.kernels import load_kernels; load_kernels()"
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: install
 	$(BIN)/ruff check .

@@ -12,6 +12,14 @@ from benchmarks.postgres import Postgres, find_programs
 from benchmarks.server import Server
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file stays in one worker. Those with the shared server or with jobs take turns, as each fills the CPUs."""
+    heavy = {item.path for item in items if "server" in item.fixturenames or item.path.parent.name == "jobs"}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("heavy" if item.path in heavy else str(item.path)))
+
+
 @pytest.fixture(scope="session")
 def postgres():
     programs = find_programs()
